@@ -1,0 +1,1 @@
+"""Document-level machine translation: prepare, train, translate and score."""

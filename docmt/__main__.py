@@ -1,0 +1,3 @@
+from docmt.cli import main
+
+main()

@@ -1,0 +1,60 @@
+"""The `docmt` command. Each subcommand parses, calls the library and renders, and imports it late."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from docmt.cli.prepare import prepare
+from docmt.cli.score import score
+from docmt.cli.train import train
+from docmt.cli.translate import translate
+from docmt.errors import UserError
+
+app = typer.Typer(
+    help="Adapt a translation model to your documents, and translate with their context.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (prepare, train, translate, score):
+    app.command()(command)
+
+_QUIET_LIBRARIES = {
+    "TRANSFORMERS_VERBOSITY": "error",
+    "HF_HUB_VERBOSITY": "error",
+}
+
+
+def main() -> None:
+    for name, value in _QUIET_LIBRARIES.items():
+        os.environ.setdefault(name, value)
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    log = logging.getLogger("docmt")
+    log.addHandler(_NoticeHandler())
+    log.propagate = False
+    log.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
+    try:
+        app(prog_name="docmt")
+    except UserError as error:
+        _fail(str(error))
+    except OSError as error:
+        if error.filename is None and error.errno is None:
+            raise
+        _fail(f"{error.filename or 'Cannot write'}: {error.strerror}. Check the path, its permissions and the disk.")
+
+
+class _NoticeHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from docmt.progress import console  # It prints above a live progress bar.
+
+        console.print(record.getMessage(), style="yellow" if record.levelno > logging.INFO else None)
+
+
+def _fail(message: str) -> None:
+    typer.echo(f"{typer.style('Error:', fg='red', bold=True)} {message}", err=True)
+    sys.exit(2)

@@ -1,0 +1,98 @@
+"""DATA: tokenised splits, stored so that training maps them into memory and reads only what it uses.
+
+A split is a folder with `bounds.npy` (each document's first segment, then the number of segments) and, for
+each language in each role that it plays, a column: `de.target.tokens.npy` and `de.target.offsets.npy`.
+"""
+
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from docmt.errors import UserError
+from docmt.stored import Record
+from docmt.vocabulary.layout import Tokens
+from docmt.vocabulary.vocabulary import Side
+from docmt.windows import Integers, offsets_of
+
+INFO_FILE = "dataset.json"
+SCRATCH_FOLDER = "scratch"
+
+ColumnName = tuple[str, Side]
+
+
+class DatasetInfo(Record):
+    model: str
+    source: str
+    target: str
+    auxiliaries: list[str]
+    # Fingerprints: of the model's vocabulary, and of all the stored arrays.
+    vocabulary: str
+    content: str
+
+
+def column_names(source: str, target: str, auxiliaries: Iterable[str]) -> list[ColumnName]:
+    """An auxiliary is both read and written, and Marian tokenises the two differently."""
+    sides: tuple[Side, Side] = ("source", "target")
+    return [(source, "source"), (target, "target"), *((aux, side) for aux in auxiliaries for side in sides)]
+
+
+class Column:
+    """Each segment's tokens; none where the segment lacks the language."""
+
+    def __init__(self, folder: Path, name: ColumnName) -> None:
+        self.tokens, self.offsets = (_map(path) for path in _column_files(folder, name))
+
+    def __getitem__(self, segment: int) -> Tokens:
+        return self.tokens[self.offsets[segment] : self.offsets[segment + 1]].tolist()
+
+    @cached_property
+    def lengths(self) -> Integers:
+        return np.diff(self.offsets)
+
+
+class Split:
+    def __init__(self, folder: Path, info: DatasetInfo) -> None:
+        self.bounds: Integers = _map(folder / "bounds.npy")
+        names = column_names(info.source, info.target, info.auxiliaries)
+        self.columns = {name: Column(folder, name) for name in names}
+
+
+class Dataset:
+    def __init__(self, folder: Path) -> None:
+        if not (folder / INFO_FILE).is_file():
+            raise UserError(f"{folder} is not a dataset. Create one with `docmt prepare --out {folder}`.")
+        self.folder = folder
+        self.info = DatasetInfo.read(folder / INFO_FILE)
+        self.train, self.dev = (Split(folder / name, self.info) for name in ("train", "dev"))
+
+
+def write_bounds(folder: Path, document_lengths: list[int]) -> None:
+    folder.mkdir(parents=True)
+    np.save(folder / "bounds.npy", offsets_of(document_lengths))
+
+
+def write_column(folder: Path, name: ColumnName, batches: Iterable[list[Tokens]]) -> np.ndarray:
+    """Store the segments of all the batches, and return their tokens."""
+    arrays, lengths = [], list[int]()
+    for batch in batches:
+        arrays.append(np.fromiter(chain.from_iterable(batch), np.int32))
+        lengths += map(len, batch)
+    tokens = np.concatenate(arrays)
+    for path, array in zip(_column_files(folder, name), (tokens, offsets_of(lengths)), strict=True):
+        np.save(path, array)
+    return tokens
+
+
+def _column_files(folder: Path, name: ColumnName) -> list[Path]:
+    return [folder / ".".join([*name, part, "npy"]) for part in ("tokens", "offsets")]
+
+
+def _map(path: Path) -> np.ndarray:
+    try:
+        # As a plain array, which slices several times faster than numpy's memmap class.
+        return np.asarray(np.load(path, mmap_mode="r"))
+    except (OSError, ValueError, EOFError) as error:
+        raise UserError(f"{path} is missing or damaged. Run `docmt prepare` again.") from error

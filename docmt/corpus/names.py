@@ -1,0 +1,53 @@
+"""What a file's path says: its language, and the corpus that it is a side of."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from docmt.languages import find_language
+
+_WORD = r"(?<![^\W_])(?:{})(?![^\W_])"
+# A code or a name, with any script or region: de, deu_Latn, zho-CN, German.
+_LANGUAGE = re.compile(_WORD.format(r"([A-Za-z]{2,})(?:[-_](?:[A-Z][a-z]{3}|[A-Z]{2}))?"))
+_PAIR = re.compile(_WORD.format(r"([a-z]{2}|[A-Z]{2})[-2]([a-z]{2}|[A-Z]{2})"))
+_ROLE = re.compile(_WORD.format("src|ref|source|target|tgt|trg"), re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class FileName:
+    language: str | None
+    # The path without its language and role. The sides of one corpus have the same.
+    corpus: str
+    # The languages of an `en-de` in the name or the folder, which name the corpus and not the file.
+    pair: frozenset[str]
+
+
+def read_name(path: Path, languages: Collection[str]) -> FileName:
+    """The language is the rightmost of `languages` in the file's name, or else its folder's."""
+    name, folder = path.name, path.absolute().parent
+    pairs = _pairs(name)
+    words = [word for word in _LANGUAGE.finditer(name) if not any(word.start() in span for span in pairs)]
+    language = None
+    for word in reversed(words):
+        # What looks like a script or a region may be another word, as in `de_Test`.
+        found = [part for part in (0, 1) if find_language(word[part]) in languages]
+        if found and (found[0] == 0 or len(word[0]) - len(word[1]) > 3):
+            language = find_language(word[found[0]])
+            name = name[: word.start()] + name[word.end(found[0]) :]
+            break
+    if find_language(folder.name) in ([language] if language else languages) and not _pairs(folder.name):
+        language = find_language(folder.name) or language
+        folder = folder.parent if language else folder
+    pair = frozenset().union(*(pairs or _pairs(folder.name)).values())
+    return FileName(language, str(folder / _ROLE.sub("", name).lower()), pair)
+
+
+def _pairs(name: str) -> dict[range, frozenset[str]]:
+    """Where the name has two languages side by side. `de-DE` and `zh-CN` are one language."""
+    pairs = {}
+    for match in _PAIR.finditer(name):
+        languages = frozenset(filter(None, map(find_language, match.groups())))
+        if len(languages) == 2 and match[1].islower() == match[2].islower():
+            pairs[range(*match.span())] = languages
+    return pairs

@@ -1,0 +1,28 @@
+"""Documents: runs of segments that share context."""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class Document:
+    """A document in one language. `id` is None where its file gives none."""
+
+    id: str | None
+    segments: list[str]
+    # Where it starts in its file, for messages.
+    line: int
+
+
+@dataclass
+class ParallelDocument:
+    """A document in several languages, segment by segment. A missing translation is an empty string."""
+
+    id: str | None
+    sides: dict[str, list[str]]
+
+    def __len__(self) -> int:
+        return len(next(iter(self.sides.values())))
+
+    def select(self, rows: list[int]) -> "ParallelDocument":
+        sides = {language: [segments[row] for row in rows] for language, segments in self.sides.items()}
+        return ParallelDocument(self.id, sides)

@@ -1,0 +1,56 @@
+"""Reading text, and writing files and folders so that they appear whole or not at all."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from docmt.errors import UserError
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}. Give the path of a readable file.") from error
+
+
+def decode_lines(data: bytes, name: str) -> list[str]:
+    """The lines of a UTF-8, UTF-16 or UTF-32 file. Only LF and CRLF end a line."""
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UserError(
+            f"{name}:{line}: byte 0x{data[error.start]:02x} is not valid {error.encoding.upper()}; "
+            "the file has another encoding, such as Windows-1252. Save it as UTF-8."
+        ) from error
+    return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
+
+
+@contextmanager
+def staged(target: Path) -> Iterator[Path]:
+    """A path at which to write a file or a folder, which takes the place of `target` if the block succeeds."""
+    target = target.resolve()
+    # Staging on the target's file system makes the last step a rename.
+    nearest = next(folder for folder in target.parents if folder.exists())
+    with TemporaryDirectory(prefix=f".{target.name}-", dir=nearest) as scratch:
+        draft = Path(scratch, "new")
+        yield draft
+        for file in filter(Path.is_file, [draft, *draft.rglob("*")]):
+            with file.open("rb") as stream:
+                os.fsync(stream.fileno())
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if draft.is_dir() and target.is_dir():
+            target.rename(Path(scratch, "old"))
+        draft.replace(target)
+
+
+def write_text(path: Path, text: str) -> None:
+    if path.exists() and not path.is_file():  # A pipe or a device has to be written in place.
+        path.write_bytes(text.encode())
+        return
+    with staged(path) as draft:
+        draft.write_bytes(text.encode())

@@ -1,0 +1,22 @@
+"""What every format offers to `prepare`, `translate` and `score`."""
+
+from abc import ABC, abstractmethod
+
+from docmt.document import Document
+
+
+class CorpusFile(ABC):
+    def __init__(self, name: str) -> None:
+        self.name = name
+        # The languages that the markup states. Plain text states none.
+        self.languages: list[str] = []
+        # Whether the file says where its documents end. If not, it reads as a single run of segments.
+        self.marked = True
+
+    @abstractmethod
+    def documents(self, language: str | None) -> list[Document]:
+        """The text, with each segment as it stands. `language` chooses among several in one file."""
+
+    @abstractmethod
+    def translated(self, translations: list[list[str]], source: str, target: str) -> str:
+        """The file with a translation for each segment of `documents(source)`, and all else kept."""

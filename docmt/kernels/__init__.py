@@ -1,0 +1,1 @@
+"""Fused operators: each Triton kernel stands beside its plain torch twin."""

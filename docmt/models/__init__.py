@@ -1,0 +1,1 @@
+"""The one Transformer, and transformers checkpoints read into it and written from it."""

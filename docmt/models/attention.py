@@ -1,0 +1,123 @@
+"""Attention over packed sequences.
+
+Shapes: T packed tokens, H heads, D head width; in a padded group, B sequences of Q queries and K keys.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from docmt.models.packing import padded_slots, to_device
+from docmt.windows import Integers, offsets_of
+
+# Queries, keys and values [T, H, D] to what the queries read [T, H, D].
+Attend = Callable[[Tensor, Tensor, Tensor], Tensor]
+
+# Sequences are padded together when their lengths are within this ratio, or are all short.
+_GROUP_RATIO = 1.4
+_SHORT_TOKENS = 24
+
+# cuDNN plans anew for every shape, which makes batches of varying length several times slower.
+torch.backends.cuda.enable_cudnn_sdp(False)
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """Who reads whom: query sequence i reads key sequence i."""
+
+    query_lengths: Integers
+    key_lengths: Integers
+    causal: bool
+    # [H, Q, K] for the longest sequence, added to the scores.
+    bias: Tensor | None
+    scale: float
+    dropout: float
+
+
+def plan_attention(pattern: Pattern, head_width: int, like: Tensor) -> Attend:
+    """Prepare attention once for all the layers of a pass, on the device and in the dtype of `like`."""
+    flash = (
+        like.is_cuda
+        and like.dtype in (torch.float16, torch.bfloat16)
+        and pattern.bias is None
+        and head_width % 8 == 0
+        and head_width <= 128
+        and torch.cuda.get_device_capability(like.device) >= (8, 0)
+    )
+    return _flash_attention(pattern, like.device) if flash else _PaddedAttention(pattern, like)
+
+
+def hide(visible: Tensor, bias: Tensor | None, dtype: torch.dtype) -> Tensor:
+    """The additive mask that shows only the `visible` keys."""
+    shown = visible.new_zeros((), dtype=dtype) if bias is None else bias
+    return torch.where(visible, shown, -torch.inf)
+
+
+def _flash_attention(pattern: Pattern, device: torch.device) -> Attend:
+    sides = pattern.query_lengths, pattern.key_lengths
+    offsets = [to_device(offsets_of(lengths).astype(np.int32), device) for lengths in sides]
+    longest = [int(lengths.max()) for lengths in sides]
+
+    def attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        # The public `varlen_attn` wraps this operator but takes no dropout.
+        return torch.ops.aten._flash_attention_forward(
+            query, key, value, *offsets, *longest, pattern.dropout, pattern.causal, False, scale=pattern.scale
+        )[0]
+
+    return attend
+
+
+class _Group(NamedTuple):
+    sequences: int
+    queries: int
+    keys: int
+    mask: Tensor
+
+
+class _PaddedAttention:
+    """Pads sequences of similar length together, so that one long window does not widen the others."""
+
+    def __init__(self, pattern: Pattern, like: Tensor) -> None:
+        self.pattern = pattern
+        self.groups: list[_Group] = []
+        longer = np.maximum(pattern.query_lengths, pattern.key_lengths).clip(min=_SHORT_TOKENS)
+        size_classes = np.ceil(np.log(longer / _SHORT_TOKENS) / np.log(_GROUP_RATIO))
+        has_queries = pattern.query_lengths > 0
+        query_slots, key_slots, filled_slots = [], [], []
+        for size_class in np.unique(size_classes[has_queries]):
+            rows = np.flatnonzero((size_classes == size_class) & has_queries)
+            query_index, query_filled = padded_slots(pattern.query_lengths, rows)
+            key_index, key_filled = padded_slots(pattern.key_lengths, rows)
+            queries, keys = query_index.shape[1], key_index.shape[1]
+            # Padding follows the text, so a causal mask hides it too.
+            visible = np.tri(queries, dtype=bool)[None, None] if pattern.causal else key_filled[:, None, None]
+            bias = None if pattern.bias is None else pattern.bias[:, :queries, :keys]
+            mask = hide(to_device(visible, like.device), bias, like.dtype)  # broadcasts to [B, H, Q, K]
+            self.groups.append(_Group(len(rows), queries, keys, mask))
+            query_slots.append(query_index.ravel())
+            key_slots.append(key_index.ravel())
+            filled_slots.append(query_filled.ravel())
+        query_index, filled = np.concatenate(query_slots), np.flatnonzero(np.concatenate(filled_slots))
+        self.query_index = to_device(query_index, like.device)
+        self.key_index = to_device(np.concatenate(key_slots), like.device)
+        self.output_index = to_device(filled[np.argsort(query_index[filled])], like.device)
+
+    def __call__(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        query_sizes = [group.sequences * group.queries for group in self.groups]
+        key_sizes = [group.sequences * group.keys for group in self.groups]
+        queries = query.index_select(0, self.query_index).split(query_sizes)
+        keys = key.index_select(0, self.key_index).split(key_sizes)
+        values = value.index_select(0, self.key_index).split(key_sizes)
+        outputs = []
+        for group, *parts in zip(self.groups, queries, keys, values, strict=True):
+            q, k, v = (part.unflatten(0, (group.sequences, -1)).transpose(1, 2) for part in parts)  # [B, H, ·, D]
+            read = F.scaled_dot_product_attention(
+                q, k, v, group.mask, self.pattern.dropout, scale=self.pattern.scale
+            )
+            outputs.append(read.transpose(1, 2).flatten(0, 1))  # [B·Q, H, D]
+        return torch.cat(outputs).index_select(0, self.output_index)

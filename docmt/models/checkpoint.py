@@ -1,0 +1,121 @@
+"""Reading a transformers checkpoint into the Transformer, and writing one that transformers reads."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors.torch import save
+from torch import Tensor
+
+from docmt.errors import UserError
+from docmt.models.architecture import ACTIVATIONS, Architecture, read_architecture
+from docmt.models.transformer import Transformer
+from docmt.models.weight_names import checkpoint_names
+from docmt.vocabulary.location import read_settings
+from docmt.vocabulary.vocabulary import Vocabulary
+
+WEIGHTS_FILE = "model.safetensors"
+_INDEXED_BY_TOKEN = ("embedding.weight", "head.weight", "logits_bias")
+
+
+def load_model(vocabulary: Vocabulary, *, untrained: bool = False, dropout: float | None = None) -> Transformer:
+    """The vocabulary's model in fp32, with a row for each token. `untrained` draws the weights instead."""
+    original = _load_original(vocabulary, untrained)
+    embedding = original.get_input_embeddings().weight
+    architecture = read_architecture(original.config, tied_head=original.lm_head.weight is embedding)
+    _check_supported(vocabulary.location.name, original, architecture)
+    theirs = original.state_dict()
+    with torch.device("meta"):
+        names = Transformer(architecture).state_dict()
+    weights = {
+        name: torch.cat([theirs[part] for part in _parts(name, vocabulary, architecture)]) for name in names
+    }
+    rows = max(len(embedding), vocabulary.size + vocabulary.family.spare_rows)
+    for name in weights.keys() & _INDEXED_BY_TOKEN:
+        weights[name] = _grow(weights[name].squeeze(0), rows, vocabulary, original.config.pad_token_id)
+    frozen_row = vocabulary.pad if vocabulary.family.pad_is_last else None
+    architecture = replace(architecture, vocabulary_size=rows, frozen_row=frozen_row)
+    if dropout is not None:
+        architecture = architecture.with_dropout(dropout)
+    with torch.device("meta"):
+        model = Transformer(architecture)
+    model.load_state_dict(weights, assign=True)
+    return model.eval()
+
+
+def serialize_weights(weights: Mapping[str, Tensor], vocabulary: Vocabulary, architecture: Architecture) -> bytes:
+    """The content of WEIGHTS_FILE for the Transformer's state dict."""
+    theirs = {}
+    for name, weight in weights.items():
+        parts = _parts(name, vocabulary, architecture)
+        stacked = weight[None] if name == "logits_bias" else weight
+        theirs |= dict(zip(parts, stacked.float().cpu().chunk(len(parts)), strict=True))
+    return save({name: part.clone() for name, part in theirs.items()}, {"format": "pt"})
+
+
+def write_settings(folder: Path, vocabulary: Vocabulary, architecture: Architecture) -> None:
+    """Write the tokenizer and the configs that belong beside WEIGHTS_FILE.
+
+    The starting model's own JSON is edited, since transformers rewrites T5's `tie_word_embeddings` on the
+    way through, and other readers of the folder depend on it.
+    """
+    vocabulary.save(folder)
+    token_ids = {"pad_token_id": vocabulary.pad, "decoder_start_token_id": vocabulary.start}
+    changes: dict[str, Any] = token_ids | {"vocab_size": architecture.vocabulary_size, "dtype": "float32"}
+    if vocabulary.family.pad_is_last:
+        changes["decoder_vocab_size"] = architecture.vocabulary_size
+    config = vocabulary.location.config | changes
+    generation = read_settings(vocabulary.location.folder, "generation_config.json")
+    generation |= token_ids | {"eos_token_id": vocabulary.end}
+    for name, settings in (("config.json", config), ("generation_config.json", generation)):
+        settings.pop("torch_dtype", None)
+        if "bad_words_ids" in settings and vocabulary.family.pad_is_last:
+            settings["bad_words_ids"] = [[vocabulary.pad]]
+        (folder / name).write_text(json.dumps(settings, indent=2) + "\n")
+
+
+def _parts(name: str, vocabulary: Vocabulary, architecture: Architecture) -> list[str]:
+    return checkpoint_names(name, vocabulary.location.config["model_type"], architecture.gated)
+
+
+def _load_original(vocabulary: Vocabulary, untrained: bool) -> Any:
+    name = vocabulary.location.name
+    loader = transformers.AutoModelForSeq2SeqLM
+    if untrained:
+        return loader.from_config(transformers.AutoConfig.from_pretrained(name, trust_remote_code=False))
+    remedy = "Check the network and the folder, or download the model again."
+    try:
+        original, report = loader.from_pretrained(
+            name, dtype=torch.float32, trust_remote_code=False, weights_only=True, output_loading_info=True
+        )
+    except Exception as error:  # Each weight format and the hub client raise types of their own.
+        cause = str(error).strip().partition("\n")[0]
+        raise UserError(f"The weights of {name} do not load ({cause}). {remedy}") from error
+    if report["missing_keys"]:  # transformers would go on with random ones.
+        raise UserError(f"{name} lacks the weight {min(report['missing_keys'])}. {remedy}")
+    return original
+
+
+def _check_supported(name: str, original: Any, architecture: Architecture) -> None:
+    tables = [original.get_encoder().embed_tokens, original.get_decoder().embed_tokens]
+    if architecture.tied_head:
+        tables.append(original.lm_head)
+    if not all(torch.equal(table.weight, original.get_input_embeddings().weight) for table in tables):
+        raise UserError(f"{name} has separate embeddings for source and target. Use a model that shares them.")
+    if architecture.activation not in ACTIVATIONS:
+        known = ", ".join(ACTIVATIONS)
+        raise UserError(f'{name} uses the activation "{architecture.activation}". Use a model with: {known}.')
+
+
+def _grow(table: Tensor, rows: int, vocabulary: Vocabulary, old_pad: int) -> Tensor:
+    """New tokens start as the average token, which leaves the model's predictions nearly as they were."""
+    if rows == len(table):
+        return table
+    grown = torch.cat([table, table.mean(0).expand(rows - len(table), *table.shape[1:])])
+    if vocabulary.pad != old_pad:  # The separator took its place.
+        grown[[old_pad, vocabulary.pad]] = grown[[vocabulary.pad, old_pad]]
+    return grown

@@ -1,0 +1,36 @@
+"""Sequences laid end to end, without padding."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from docmt.windows import Integers, offsets_of
+
+
+@dataclass(frozen=True)
+class Packed:
+    tokens: Tensor  # [T]
+    positions: Tensor  # [T], from 0 in each sequence
+    lengths: Integers  # [B], on the host so that reading it never waits for the device
+
+
+def pack(sequences: Sequence[Sequence[int]], device: torch.device) -> Packed:
+    lengths = np.array([len(sequence) for sequence in sequences], dtype=np.int64)
+    tokens = np.fromiter(chain.from_iterable(sequences), np.int64)
+    positions = np.arange(len(tokens)) - np.repeat(offsets_of(lengths)[:-1], lengths)
+    return Packed(to_device(tokens, device), to_device(positions, device), lengths)
+
+
+def to_device(array: np.ndarray, device: torch.device) -> Tensor:
+    return torch.from_numpy(array).to(device, non_blocking=True)
+
+
+def padded_slots(lengths: Integers, rows: Integers | slice = slice(None)) -> tuple[Integers, np.ndarray]:
+    """For the chosen sequences, padded to [B, L]: each slot's packed index, and whether it is a token."""
+    steps = np.arange(lengths[rows].max())
+    filled = steps < lengths[rows, None]
+    return np.where(filled, offsets_of(lengths)[:-1][rows, None] + steps, 0), filled

@@ -1,0 +1,217 @@
+"""The one encoder-decoder Transformer, on packed sequences.
+
+Layers are handed their attention as a function, so the same code runs a training batch and a cached
+search step. Shapes: S source tokens, T target tokens, d width, H heads, D head width, V vocabulary.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from docmt.models.architecture import ACTIVATIONS, Architecture, StackShape
+from docmt.models.attention import Attend, Pattern, plan_attention
+from docmt.models.packing import Packed
+from docmt.models.positions import RelativeBias, sinusoids
+from docmt.windows import Integers
+
+# Queries [T, H, D] to what they read in the source [T, H, D].
+AttendSource = Callable[[Tensor], Tensor]
+KeysAndValues = tuple[Tensor, Tensor]
+
+
+def _norm(architecture: Architecture) -> nn.Module:
+    kind = nn.RMSNorm if architecture.norm == "rms" else nn.LayerNorm
+    return kind(architecture.width, eps=architecture.norm_epsilon)
+
+
+class Block(nn.Module):
+    """A residual branch that ends in a projection, with its norm before or after."""
+
+    def __init__(self, architecture: Architecture, inner_width: int) -> None:
+        super().__init__()
+        self.pre_norm = architecture.pre_norm
+        self.norm = _norm(architecture)
+        self.output = nn.Linear(inner_width, architecture.width, architecture.biased)
+        self.dropout = nn.Dropout(architecture.dropout)
+
+    def residual(self, states: Tensor, branch: Callable[[Tensor], Tensor]) -> Tensor:
+        inner = branch(self.norm(states) if self.pre_norm else states)
+        states = states + self.dropout(self.output(inner))
+        return states if self.pre_norm else self.norm(states)
+
+
+class SelfAttention(Block):
+    def __init__(self, architecture: Architecture, shape: StackShape) -> None:
+        super().__init__(architecture, shape.heads * shape.head_width)
+        self.heads = shape.heads
+        self.query_key_value = nn.Linear(architecture.width, 3 * self.output.in_features, architecture.biased)
+
+    def forward(self, states: Tensor, attend: Attend) -> Tensor:
+        def branch(inputs: Tensor) -> Tensor:
+            projected = self.query_key_value(inputs).unflatten(1, (3, self.heads, -1))  # [T, 3, H, D]
+            return attend(*projected.unbind(1)).flatten(1)
+
+        return self.residual(states, branch)
+
+
+class SourceAttention(Block):
+    def __init__(self, architecture: Architecture, shape: StackShape) -> None:
+        super().__init__(architecture, shape.heads * shape.head_width)
+        self.heads = shape.heads
+        self.query = nn.Linear(architecture.width, self.output.in_features, architecture.biased)
+        self.key_value = nn.Linear(architecture.width, 2 * self.output.in_features, architecture.biased)
+
+    def read(self, encoded: Tensor) -> KeysAndValues:
+        key, value = self.key_value(encoded).unflatten(1, (2, self.heads, -1)).unbind(1)  # [S, H, D] each
+        return key, value
+
+    def forward(self, states: Tensor, attend: AttendSource) -> Tensor:
+        return self.residual(states, lambda x: attend(self.query(x).unflatten(1, (self.heads, -1))).flatten(1))
+
+
+class FeedForward(Block):
+    def __init__(self, architecture: Architecture, shape: StackShape) -> None:
+        super().__init__(architecture, shape.inner_width)
+        self.gated = architecture.gated
+        self.expand = nn.Linear(architecture.width, shape.inner_width * (1 + self.gated), architecture.biased)
+        self.activation = ACTIVATIONS[architecture.activation]
+        self.activation_dropout = nn.Dropout(architecture.activation_dropout)
+
+    def forward(self, states: Tensor) -> Tensor:
+        def branch(inputs: Tensor) -> Tensor:
+            inner = self.expand(inputs)
+            if not self.gated:
+                return self.activation_dropout(self.activation(inner))
+            gate, linear = inner.chunk(2, dim=1)
+            return self.activation_dropout(self.activation(gate) * linear)
+
+        return self.residual(states, branch)
+
+
+class Layer(nn.Module):
+    def __init__(self, architecture: Architecture, shape: StackShape, in_decoder: bool) -> None:
+        super().__init__()
+        self.self_attention = SelfAttention(architecture, shape)
+        if in_decoder:
+            self.source_attention = SourceAttention(architecture, shape)
+        self.feed_forward = FeedForward(architecture, shape)
+
+    def forward(self, states: Tensor, attend: Attend, attend_source: AttendSource | None) -> Tensor:
+        states = self.self_attention(states, attend)
+        if attend_source is not None:
+            states = self.source_attention(states, attend_source)
+        return self.feed_forward(states)
+
+
+class Stack(nn.Module):
+    """The encoder or the decoder, from token embeddings to final states."""
+
+    def __init__(self, architecture: Architecture, shape: StackShape, is_decoder: bool) -> None:
+        super().__init__()
+        self.architecture, self.shape, self.is_decoder = architecture, shape, is_decoder
+        self.attention_scale = shape.head_width**-0.5 if architecture.scaled_attention else 1.0
+        if architecture.positions == "learned":
+            rows = (architecture.max_positions or 0) + architecture.position_offset
+            self.positions = nn.Embedding(rows, architecture.width)
+        relative = architecture.positions == "relative"
+        self.relative_bias = RelativeBias(architecture, shape.heads, is_decoder) if relative else None
+        self.embedding_norm = _norm(architecture) if architecture.embedding_norm else nn.Identity()
+        self.dropout = nn.Dropout(architecture.dropout)
+        self.layers = nn.ModuleList(Layer(architecture, shape, is_decoder) for _ in range(shape.layers))
+        self.final_norm = _norm(architecture) if architecture.pre_norm else nn.Identity()
+        self.output_dropout = nn.Dropout(architecture.output_dropout)
+
+    def forward(
+        self,
+        embedded: Tensor,
+        positions: Tensor,
+        attend: Sequence[Attend],
+        attend_source: Sequence[AttendSource] | None = None,
+    ) -> Tensor:
+        """`attend` and `attend_source` hold a function for each layer."""
+        positions = positions + self.architecture.position_offset
+        if self.architecture.positions == "learned":
+            embedded = embedded + self.positions(positions)
+        elif self.relative_bias is None:
+            embedded = embedded + sinusoids(positions, self.architecture).to(embedded.dtype)
+        states = self.dropout(self.embedding_norm(embedded))
+        for index, layer in enumerate(self.layers):
+            states = layer(states, attend[index], attend_source[index] if attend_source else None)
+        return self.output_dropout(self.final_norm(states))
+
+    def plan(self, like: Tensor, lengths: Integers, source_lengths: Integers | None = None) -> Attend:
+        """Attention of packed sequences to themselves or, given `source_lengths`, to their sources."""
+        to_self, bias = source_lengths is None, None
+        if to_self and self.relative_bias is not None:
+            steps = torch.arange(int(lengths.max()), device=like.device)
+            bias = self.relative_bias(steps - steps[:, None]).permute(2, 0, 1).contiguous()  # [H, L, L]
+        pattern = Pattern(
+            query_lengths=lengths,
+            key_lengths=lengths if source_lengths is None else source_lengths,
+            causal=to_self and self.is_decoder,
+            bias=bias,
+            scale=self.attention_scale,
+            dropout=self.architecture.attention_dropout if self.training else 0.0,
+        )
+        return plan_attention(pattern, self.shape.head_width, like)
+
+
+class Transformer(nn.Module):
+    logits_bias: Tensor | None
+
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__()
+        self.architecture = architecture
+        rows = architecture.vocabulary_size
+        self.embedding = nn.Embedding(rows, architecture.width, padding_idx=architecture.frozen_row)
+        self.encoder = Stack(architecture, architecture.encoder, is_decoder=False)
+        self.decoder = Stack(architecture, architecture.decoder, is_decoder=True)
+        if not architecture.tied_head:
+            self.head = nn.Linear(architecture.width, rows, bias=False)
+        self.register_buffer("logits_bias", torch.zeros(rows) if architecture.logits_bias else None)
+
+    @property
+    def output_weight(self) -> Tensor:
+        """[V, d]"""
+        return self.embedding.weight if self.architecture.tied_head else self.head.weight
+
+    def encode(self, sources: Packed) -> list[KeysAndValues]:
+        """The sources as each decoder layer reads them."""
+        embedded = self._embed(sources.tokens)
+        attend = self.encoder.plan(embedded, sources.lengths)
+        encoded = self.encoder(embedded, sources.positions, [attend] * self.architecture.encoder.layers)
+        return [block.read(encoded) for block in self.decoder.modules() if isinstance(block, SourceAttention)]
+
+    def decode(
+        self, tokens: Tensor, positions: Tensor, attend: Sequence[Attend], attend_source: Sequence[AttendSource]
+    ) -> Tensor:
+        """States [T, d], ready for the output projection."""
+        states = self.decoder(self._embed(tokens), positions, attend, attend_source)
+        return states if self.architecture.output_scale == 1 else states * self.architecture.output_scale
+
+    def plan_reading(
+        self, encoded: list[KeysAndValues], source_lengths: Integers, reader_lengths: Integers
+    ) -> list[AttendSource]:
+        """Each layer's attention to the sources; source i is read by the next `reader_lengths[i]` tokens."""
+        attend = self.decoder.plan(encoded[0][0], reader_lengths, source_lengths)
+        return [partial(_read_source, attend, keys_and_values) for keys_and_values in encoded]
+
+    def forward(self, sources: Packed, targets: Packed, reader_lengths: Integers) -> Tensor:
+        """Teacher-forced states [T, d]. Neighbouring targets may read one source, which is encoded once."""
+        encoded = self.encode(sources)
+        attend = [self.decoder.plan(encoded[0][0], targets.lengths)] * len(encoded)
+        attend_source = self.plan_reading(encoded, sources.lengths, reader_lengths)
+        return self.decode(targets.tokens, targets.positions, attend, attend_source)
+
+    def logits(self, states: Tensor) -> Tensor:
+        return F.linear(states, self.output_weight, self.logits_bias)
+
+    def _embed(self, tokens: Tensor) -> Tensor:
+        return self.embedding(tokens) * self.architecture.embedding_scale
+
+
+def _read_source(attend: Attend, source: KeysAndValues, query: Tensor) -> Tensor:
+    return attend(query, *source)

@@ -1,0 +1,1 @@
+"""Metrics for translated documents. Nothing here imports torch."""

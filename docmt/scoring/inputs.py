@@ -1,0 +1,93 @@
+"""Reading a reference, and cutting each system's output at the reference's document boundaries."""
+
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from docmt.document import Document
+from docmt.errors import UserError
+from docmt.formats import read_file, share_boundaries
+from docmt.formats.base import CorpusFile
+from docmt.formats.parallel import check_counts, in_same_order
+from docmt.formats.text import PlainText, is_break
+
+Texts = list[list[str]]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    language: str | None
+    # Whether the reference has document boundaries. If not, it is one run of segments.
+    marked: bool
+    reference: Texts
+    systems: list[Texts]
+
+
+def read_comparison(outputs: list[Path], reference: Path, docs: Path | None, language: str | None) -> Comparison:
+    reference_file, output_files = read_file(reference), [read_file(output) for output in outputs]
+    share_boundaries([reference_file], docs)
+    language = language or _translated_language(reference_file, output_files[0])
+    documents = reference_file.documents(language)
+    if not any(segment.strip() for document in documents for segment in document.segments):
+        raise UserError(f"{reference} holds no text. Give the reference translation with --ref.")
+    systems = [_opposite(reference_file, documents, file, language) for file in output_files]
+    return Comparison(language, reference_file.marked, [document.segments for document in documents], systems)
+
+
+def _translated_language(reference: CorpusFile, output: CorpusFile) -> str | None:
+    """The reference's one language, or the one in which the output differs from it."""
+    candidates = reference.languages or output.languages
+    if len(candidates) > 1:
+        candidates = [
+            language
+            for language in output.languages
+            if language in candidates and _all_segments(output, language) != _all_segments(reference, language)
+        ] if reference.languages else []
+    return candidates[0] if len(candidates) == 1 else None
+
+
+def _all_segments(file: CorpusFile, language: str | None) -> list[str]:
+    return [segment for document in file.documents(language) for segment in document.segments]
+
+
+def _opposite(reference: CorpusFile, documents: list[Document], output: CorpusFile, language: str | None) -> Texts:
+    if isinstance(output, PlainText):
+        segments = _plain_segments(reference, documents, output)
+    elif isinstance(reference, PlainText):
+        segments = _all_segments(output, language)
+    else:
+        theirs = in_same_order(reference, documents, output, output.documents(language))
+        for our, their in zip(documents, theirs, strict=True):
+            check_counts(reference, our, output, their)
+        return [document.segments for document in theirs]
+    expected = sum(len(document.segments) for document in documents)
+    if len(segments) != expected:
+        raise UserError(
+            f"{output.name} has {len(segments):,} segments but {reference.name} has {expected:,}. "
+            "Give one translation per segment of the reference; an empty one is a blank line."
+        )
+    remaining = iter(segments)
+    return [list(islice(remaining, len(document.segments))) for document in documents]
+
+
+def _plain_segments(reference: CorpusFile, documents: list[Document], output: PlainText) -> list[str]:
+    """The output's lines, less any that stand where the reference has a boundary."""
+    lengths = [len(document.segments) for document in documents]
+    if output.text_end <= sum(lengths) == len(output.lines):
+        return output.lines
+    if isinstance(reference, PlainText):
+        rows = [row for _, span in reference.spans for row in span]
+    else:  # One break between documents, and perhaps one before the first.
+        numbers = [number for number, length in enumerate(lengths) for _ in range(length)]
+        leading = output.text_end > sum(lengths) + len(lengths) - 1
+        rows = [row + number + leading for row, number in enumerate(numbers)]
+    between = set(range(len(output.lines))).difference(rows)
+    if rows[-1] < len(output.lines) and all(is_break(output.lines[row]) for row in between):
+        return [output.lines[row] for row in rows]
+    if isinstance(reference, PlainText) and reference.text_end <= len(output.lines) <= len(reference.lines):
+        row = min(row for row in between if not is_break(output.lines[row]))
+        raise UserError(
+            f"{output.name}:{row + 1}: text stands opposite a document boundary of {reference.name}. "
+            "Realign the files, or give the boundaries with --docs."
+        )
+    return output.lines[: max(output.text_end, sum(lengths))]

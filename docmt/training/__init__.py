@@ -1,0 +1,1 @@
+"""Fine-tuning under DeepSpeed: objectives, batches, the engine and the run folder."""

@@ -1,0 +1,1 @@
+"""From documents to windows, through the search, and back to text."""

@@ -1,0 +1,1 @@
+"""Model families, their tokenizers and their token layouts. Nothing here imports torch."""

@@ -1,0 +1,68 @@
+"""Finding the files of a MODEL: a hub name, a transformers folder or a RUN."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from docmt.errors import UserError
+from docmt.files import read_bytes
+from docmt.vocabulary.card import CARD_FILE, ModelCard
+from docmt.vocabulary.families import Family, find_family
+
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+
+
+@dataclass(frozen=True)
+class ModelLocation:
+    # What `from_pretrained` takes: a hub name or an absolute path.
+    name: str
+    # Holds the config and the tokenizer. A hub model's weights are fetched only when they are loaded.
+    folder: Path
+    config: dict[str, Any]
+    family: Family
+    card: ModelCard | None
+
+
+def locate_model(model: str) -> ModelLocation:
+    """Refuses an unreachable model or an unknown architecture before any weights are read."""
+    folder = Path(model).expanduser()
+    if folder.is_dir():
+        folder = (folder / "model" if (folder / "model/config.json").exists() else folder).resolve()
+        name = str(folder)
+    elif folder.exists() or not _HUB_NAME.fullmatch(model):
+        raise UserError(f"{model} is not a folder. Give a RUN, a transformers folder or a hub name.")
+    else:
+        folder, name = _download_settings(model), model
+    config = read_settings(folder, "config.json")
+    if not config:
+        raise UserError(
+            f"{model} holds no model: config.json is missing. "
+            "Give a RUN that has been validated at least once, a transformers folder or a hub name."
+        )
+    tokenizer_class = (config | read_settings(folder, "tokenizer_config.json")).get("tokenizer_class")
+    family = find_family(model, config.get("model_type", "unknown"), tokenizer_class or "")
+    card = ModelCard.read(folder / CARD_FILE) if (folder / CARD_FILE).exists() else None
+    return ModelLocation(name, folder, config, family, card)
+
+
+def read_settings(folder: Path, name: str) -> dict[str, Any]:
+    """One of a checkpoint's JSON files, or nothing where it has none."""
+    try:
+        return dict(json.loads(read_bytes(folder / name))) if (folder / name).exists() else {}
+    except (ValueError, TypeError) as error:
+        raise UserError(f"{folder / name} is damaged ({error}). Copy or download the model again.") from error
+
+
+def _download_settings(model: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(snapshot_download(model, allow_patterns=["*.json", "*.model", "*.spm"], ignore_patterns="*/*"))
+    except Exception as error:  # The hub client passes on the errors of whichever HTTP library it uses.
+        cause = str(error).strip().partition("\n")[0]
+        raise UserError(
+            f'Cannot reach the model "{model}": there is no such folder, and the hub did not deliver it '
+            f"({cause}). Check the name, the network and `hf auth login`, or give a local folder."
+        ) from error

@@ -1,0 +1,180 @@
+"""A model's tokenizer, with its language tags and the sentence separator."""
+
+import hashlib
+import json
+import re
+import warnings
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal, NoReturn
+
+import transformers
+
+from docmt.errors import UserError
+from docmt.languages import (
+    describe,
+    english_name,
+    find_language,
+    is_single_language,
+    nearest_languages,
+    own_name,
+)
+from docmt.vocabulary.layout import Layout, Tokens
+from docmt.vocabulary.location import ModelLocation
+
+SEPARATOR = "<sep>"
+Side = Literal["source", "target"]
+
+# Marian's tokenizer asks for a punctuation normaliser that its encoding never calls.
+warnings.filterwarnings("ignore", "Recommended: pip install sacremoses")
+
+
+class Vocabulary:
+    def __init__(self, location: ModelLocation, *, add_separator: bool = False) -> None:
+        self.location = location
+        self.family = location.family
+        self._tokenizer = _load_tokenizer(location)
+        if add_separator and SEPARATOR not in self._tokenizer.get_vocab():
+            self._add_separator()
+        self._ids: dict[str, int] = self._tokenizer.get_vocab()
+        self.size = max(self._ids.values()) + 1
+        self.end: int = self._tokenizer.eos_token_id
+        self.pad: int = self._tokenizer.pad_token_id
+        self.unknown: int = self._tokenizer.unk_token_id
+        self.separator = self._ids.get(SEPARATOR)
+        # A bare word boundary, the one token that spells nothing.
+        self.space = self._ids.get("▁")
+        start = location.config.get("decoder_start_token_id")
+        self.start: int = self.pad if self.family.pad_is_last or start is None else start
+        tags = filter(None, map(re.compile(self.family.tag_pattern).fullmatch, self._ids))
+        self._tag_ids = {tag[1]: self._ids[tag[0]] for tag in tags}
+        # Ids that stand for no text.
+        self.reserved = {*self._tokenizer.all_special_ids, *self._tag_ids.values(), self.separator} - {None}
+
+    def encode(self, texts: Sequence[str], side: Side) -> list[Tokens]:
+        """Each text's tokens, without tags or an end token. A literal `</s>` or tag stays text."""
+        if not texts:
+            return []
+        argument = {"text" if side == "source" else "text_target": list(texts)}
+        encoded = self._tokenizer(
+            **argument, add_special_tokens=False, split_special_tokens=True, return_attention_mask=False
+        )
+        control = self.reserved - {self.unknown}
+        return [ids if control.isdisjoint(ids) else self._spell_out(ids, control) for ids in encoded.input_ids]
+
+    def decode(self, tokens: Tokens) -> str:
+        return self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False).strip()
+
+    def layout(self, source: str, target: str) -> Layout:
+        """Refuses a language that the model lacks."""
+        prefix: Tokens = []
+        suffix, target_prefix = [self.end], [self.start]
+        if self.family.tagging == "both":
+            code_follows_text = getattr(self._tokenizer, "legacy_behaviour", False)
+            (suffix if code_follows_text else prefix).append(self._tag(source))
+            target_prefix.append(self._tag(target))
+        elif self._tag_ids:
+            self._check_stated(source, "source")
+            prefix.append(self._tag(target))
+        elif self.family.tagging == "target":
+            self._check_stated(source, "source")
+            self._check_stated(target, "target")
+        else:
+            self._check_script(source)
+            self._check_script(target)
+            prefix = self.encode([f"translate {english_name(source)} to {english_name(target)}:"], "source")[0]
+        return Layout(prefix, suffix, target_prefix, self.separator, self.end)
+
+    def stated_language(self, side: Side) -> str | None:
+        """The one language that a Marian checkpoint says it reads, or writes."""
+        language = find_language(getattr(self._tokenizer, f"{side}_lang", None) or "")
+        return language if language and is_single_language(language) else None
+
+    @property
+    def is_multilingual(self) -> bool:
+        """Whether an auxiliary language can be both read and written."""
+        return self.family.tagging != "target" or (bool(self._tag_ids) and not self.stated_language("source"))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for models that give text the same ids, with or without the separator."""
+        pieces = sorted((index, piece) for piece, index in self._ids.items() if index not in self.reserved)
+        return hashlib.sha256(json.dumps(pieces).encode()).hexdigest()
+
+    def save(self, folder: Path) -> None:
+        self._tokenizer.save_pretrained(folder)
+
+    @cached_property
+    def _tags(self) -> dict[str, int]:
+        # Reversed, so that of `pt` and `pt_BR` the shorter code stands for the language.
+        codes = sorted(self._tag_ids, key=lambda code: (len(code), code), reverse=True)
+        return {language: self._tag_ids[code] for code in codes if (language := find_language(code))}
+
+    def _tag(self, language: str) -> int:
+        if language in self._tags:
+            return self._tags[language]
+        # A model may know a language only in a script that is not its usual one.
+        variants = [tag for known, tag in self._tags.items() if known.partition("-")[0] == language]
+        return variants[0] if len(variants) == 1 else self._refuse(language, self._tags)
+
+    def _check_stated(self, language: str, side: Side) -> None:
+        stated = self.stated_language(side)
+        if stated and stated != language.partition("-")[0]:
+            self._refuse(language, [stated], role=f" as a {side}")
+
+    def _check_script(self, language: str) -> None:
+        letters = [letter for letter in own_name(language) if letter.isalpha()]
+        missing = sum(self.unknown in tokens for tokens in self.encode(letters, "source"))
+        if missing * 2 > len(letters):
+            raise UserError(
+                f"{self.location.name} lacks {describe(language)}: its vocabulary cannot spell "
+                f'"{own_name(language)}". Use a multilingual model, such as facebook/m2m100_418M.'
+            )
+
+    def _refuse(self, language: str, known: Iterable[str], role: str = "") -> NoReturn:
+        nearest = ", ".join(map(describe, nearest_languages(language, known)))
+        raise UserError(
+            f"{self.location.name} lacks {describe(language)}{role}. The nearest it has: {nearest}. "
+            "Choose one of those, or another model."
+        )
+
+    def _spell_out(self, ids: Tokens, control: set[int]) -> Tokens:
+        spelt = []
+        for index in ids:
+            if index in control:
+                spelt += self._tokenizer.convert_tokens_to_ids(list(self._tokenizer.convert_ids_to_tokens(index)))
+            else:
+                spelt.append(index)
+        return spelt
+
+    def _add_separator(self) -> None:
+        old = self._tokenizer
+        if not self.family.pad_is_last:
+            old.add_tokens([SEPARATOR], special_tokens=True)
+            return
+        pieces = old.get_vocab() | {SEPARATOR: old.pad_token_id, old.pad_token: len(old)}
+        with TemporaryDirectory() as scratch:
+            listing = Path(scratch, "vocab.json")
+            listing.write_text(json.dumps(pieces))
+            self._tokenizer = type(old)(
+                *old.spm_files, str(listing), source_lang=old.source_lang, target_lang=old.target_lang
+            )
+        self._tokenizer.add_tokens([SEPARATOR], special_tokens=True)
+
+
+def _load_tokenizer(location: ModelLocation) -> Any:
+    # By class, since AutoTokenizer imports torch and may run code that the folder names.
+    tokenizer_class = getattr(transformers, location.family.tokenizers[0])
+    remedy = "Save the model's tokenizer into the folder with `save_pretrained`."
+    if not any((location.folder / name).exists() for name in tokenizer_class.vocab_files_names.values()):
+        raise UserError(f"{location.name} has no tokenizer. {remedy}")
+    try:
+        tokenizer = tokenizer_class.from_pretrained(location.folder)
+    except Exception as error:  # `tokenizers` raises plain Exception for a damaged file.
+        raise UserError(f"The tokenizer of {location.name} does not load ({error}). {remedy}") from error
+    # M2M100 numbers its tags after the vocabulary without always listing them, so a new token would
+    # take the first one's id.
+    tokenizer.add_tokens(list(getattr(tokenizer, "lang_token_to_id", [])), special_tokens=True)
+    return tokenizer
