@@ -22,8 +22,11 @@ class Advance(Protocol):
 
 
 @contextmanager
-def track(title: str, total: int, unit: str, done: int = 0) -> Iterator[Advance]:
-    """Show a task's rate and ETA: as a bar on a terminal, else as a plain line now and then."""
+def track(title: str, total: int, unit: str, done: int = 0, *, summary: bool = True) -> Iterator[Advance]:
+    """Show a task's rate and ETA: as a bar on a terminal, else as a plain line now and then.
+
+    With `summary`, a line stays once the task is done.
+    """
     live = console.is_terminal and log.isEnabledFor(logging.INFO)
     status_column = TextColumn("{task.fields[status]}", markup=False, table_column=Column(no_wrap=True))
     bar = Progress("{task.description}", BarColumn(None), status_column, console=console, transient=True)
@@ -41,7 +44,7 @@ def track(title: str, total: int, unit: str, done: int = 0) -> Iterator[Advance]
         status = ", ".join(filter(None, [f"{done:,}/{total:,} {unit}", f"{pace}/s", f"ETA {eta}", note]))
         if live:
             bar.update(task, completed=done, status=status)
-        elif now - last_line >= SECONDS_BETWEEN_LINES or (amount and done == total):
+        if (summary and done == total) or (not live and now - last_line >= SECONDS_BETWEEN_LINES):
             log.info("%s: %s", title, status)
             last_line = now
 

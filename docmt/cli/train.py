@@ -1,1 +1,77 @@
-def train() -> None: ...
+"""`docmt train`"""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from docmt.choices import Context, Precision
+from docmt.cli.tables import print_table
+
+
+def _count(description: str, least: int = 1) -> Any:
+    return Option(metavar="N", min=least, help=description)
+
+
+def _number(description: str) -> Any:
+    return Option(metavar="X", min=0, help=description)
+
+
+def train(
+    invocation: typer.Context,
+    data: Annotated[Path, Argument(metavar="DATA", help="A folder written by `prepare`.")],
+    out: Annotated[Path, Option(metavar="RUN", help="The run's folder. If it holds a run, that resumes.")],
+    model: Annotated[
+        str | None, Option("--model", metavar="MODEL", help="Another starting model with DATA's vocabulary.")
+    ] = None,
+    objective: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="main, tpd, mkl, tpd+mkl or an ablation. [default: tpd+mkl with an auxiliary language, else main]",
+        ),
+    ] = None,
+    context: Annotated[Context | None, Option(help="What a sentence is read with. [default: window]")] = None,
+    epochs: Annotated[float | None, _number("Passes over the data. [default: 8; 50 from scratch]")] = None,
+    max_updates: Annotated[int | None, _count("Stop after this many updates, in place of --epochs.")] = None,
+    batch_tokens: Annotated[
+        int | None, _count("The main pair's target tokens in an update, over all ranks. [default: up to 4096]")
+    ] = None,
+    micro_batch_tokens: Annotated[int | None, _count("The same for one pass on one rank; bounds memory.")] = None,
+    window_tokens: Annotated[int | None, _count("The longest window or chunk. [default: 512]", 16)] = None,
+    learning_rate: Annotated[float | None, _number("The peak rate. [default: by model family]")] = None,
+    warmup_updates: Annotated[int | None, _count("[default: a tenth of the run, at most 4000]")] = None,
+    mkl_weight: Annotated[float | None, _number("[default: 0.25]")] = None,
+    label_smoothing: Annotated[float | None, _number("[default: 0.1]")] = None,
+    dropout: Annotated[float | None, _number("[default: the model's]")] = None,
+    validate_every: Annotated[int | None, _count("[default: an eighth of the run, at most 2000]")] = None,
+    patience: Annotated[int | None, _count("Stop after this many validations without a gain. [default: 5]")] = None,
+    save_every: Annotated[int | None, _count("Updates between checkpoints. [default: as --validate-every]")] = None,
+    precision: Annotated[Precision | None, Option(help="[default: the fastest that is safe here]")] = None,
+    ds_config: Annotated[
+        str | None, Option(metavar="NAME|FILE", help="zero1, zero2, zero3 or a DeepSpeed JSON file. [default: zero1]")
+    ] = None,
+    seed: Annotated[int | None, _count("[default: 1]", 0)] = None,
+) -> None:
+    """Fine-tune a model on a dataset, under DeepSpeed."""
+    from docmt.corpus.dataset import Dataset
+
+    dataset = Dataset(data)  # Before torch loads, so that a wrong path is refused at once.
+    from docmt.training.cluster import join_cluster
+    from docmt.training.loop import train
+
+    settings = invocation.params.keys() - {"data", "out"}
+    requested = {name: value for name, value in invocation.params.items() if name in settings and value is not None}
+    with redirect_stdout(sys.stderr):  # DeepSpeed prints.
+        standing = train(dataset, out, requested)
+    if join_cluster().is_first:
+        print_table(
+            ["Model", "Update", "Dev loss"],
+            [
+                ["starting", "0", f"{standing.starting_loss:.4f}"],
+                [str(out / "model"), f"{standing.best_update:,}", f"{standing.best_loss:.4f}"],
+            ],
+        )

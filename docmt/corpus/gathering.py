@@ -23,6 +23,10 @@ class Languages:
     auxiliaries: list[str]
 
     @property
+    def pair(self) -> tuple[str, str]:
+        return self.source, self.target
+
+    @property
     def all(self) -> list[str]:
         return [self.source, self.target, *self.auxiliaries]
 
@@ -39,14 +43,13 @@ def gather_splits(
 ) -> tuple[dict[str, list[ParallelDocument]], Counter[str]]:
     """The documents of train, dev and any test split, and the training segments dropped, by reason."""
     splits = {name: _gather(name, given, languages) for name, given in files.items() if given.patterns}
-    pair = languages.source, languages.target
     before = _segments(splits["train"])
-    splits["train"] = _with_both_sides(splits["train"], pair)
+    splits["train"] = with_both_sides(splits["train"], languages)
     dropped = Counter({"empty side": before - _segments(splits["train"])})
     if "dev" not in splits:
         splits["train"], splits["dev"] = hold_out(splits["train"], seed)
     before = _segments(splits["train"])
-    splits["train"] = without_leaks(splits["train"], splits["dev"] + splits.get("test", []), pair)
+    splits["train"] = without_leaks(splits["train"], splits["dev"] + splits.get("test", []), languages.pair)
     dropped["in dev or test"] = before - _segments(splits["train"])
     if not splits["train"]:
         raise UserError("Every training document is also in dev or test. Give --train other documents.")
@@ -61,24 +64,23 @@ def _gather(split: str, files: SplitFiles, languages: Languages) -> list[Paralle
         log.info("%s %s: %s", split, "+".join(sides), " + ".join(names))
     if len(pairings) > _MOST_PAIRINGS_SHOWN:
         log.info("%s: and %d more", split, len(pairings) - _MOST_PAIRINGS_SHOWN)
-    pair = languages.source, languages.target
     documents: list[ParallelDocument] = []
     places: list[str] = []
     others: list[ParallelDocument] = []
     for corpus in (read_corpus(sides, files.docs) for sides in pairings):
         for number, document in enumerate(_documents(corpus, split), start=1):
-            if document.sides.keys() >= set(pair):
+            if document.sides.keys() >= set(languages.pair):
                 documents.append(document)
                 places.append(f"{corpus.name}:{number}")
             else:
                 others.append(document)
-    if not _with_both_sides(documents, pair):
+    if not with_both_sides(documents, languages):
         raise UserError(
             f"The {split} corpus is empty: {', '.join(files.patterns)} holds no segment in both "
-            f"{' and '.join(pair)}. Check the files, --src and --tgt."
+            f"{' and '.join(languages.pair)}. Check the files, --src and --tgt."
         )
     for auxiliary in languages.auxiliaries:
-        for shared in pair:
+        for shared in languages.pair:
             add_auxiliary(documents, others, shared, auxiliary)
     for document, place in zip(documents, places, strict=True):
         document.id = document.id or place
@@ -98,10 +100,11 @@ def _documents(corpus: Corpus, split: str) -> list[ParallelDocument]:
     return [document.select([row]) for document in corpus.documents for row in range(len(document))]
 
 
-def _with_both_sides(documents: list[ParallelDocument], pair: tuple[str, str]) -> list[ParallelDocument]:
+def with_both_sides(documents: list[ParallelDocument], languages: Languages) -> list[ParallelDocument]:
+    """Without the segments whose source or target is empty."""
     kept = []
     for document in documents:
-        source, target = (document.sides[language] for language in pair)
+        source, target = (document.sides[language] for language in languages.pair)
         rows = [row for row in range(len(document)) if source[row] and target[row]]
         if rows:
             kept.append(document if len(rows) == len(document) else document.select(rows))

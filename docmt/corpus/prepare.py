@@ -12,7 +12,7 @@ from docmt.corpus.dataset import (
     write_bounds,
     write_column,
 )
-from docmt.corpus.gathering import Languages, SplitFiles, gather_splits
+from docmt.corpus.gathering import Languages, SplitFiles, gather_splits, with_both_sides
 from docmt.corpus.report import REPORT_FILE, Report, report_split
 from docmt.document import ParallelDocument
 from docmt.errors import UserError
@@ -53,7 +53,7 @@ def prepare(out: Path, files: dict[str, SplitFiles], languages: Languages, model
             write_scratch_model(scratch, texts, languages.all, folder / SCRATCH_FOLDER)
             vocabulary = Vocabulary(locate_model(str(folder / SCRATCH_FOLDER)))
         for name in _TOKENISED_SPLITS:
-            reports[name].tokens = _tokenise(folder / name, splits[name], languages, vocabulary)
+            reports[name].tokens = _tokenise(folder / name, with_both_sides(splits[name], languages), languages, vocabulary)
         for name in splits.keys() - {"train"}:
             (folder / f"{name}.jsonl").write_bytes(dump_documents(splits[name]).encode())
         DatasetInfo(

@@ -1,0 +1,102 @@
+"""Cutting an epoch into updates and an update into passes, and packing a pass for the step."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from math import ceil
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from docmt.kernels.projected_loss import Targets
+from docmt.models.packing import Packed, pack, to_device
+from docmt.training.examples import Example, Examples
+from docmt.training.objectives import PAIRS
+from docmt.vocabulary.layout import Tokens
+from docmt.windows import Integers, offsets_of
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Every pair of some windows, for one encoder pass and one decoder pass. N tokens are scored."""
+
+    sources: Packed
+    decoder_inputs: Packed
+    # How many decoder tokens read each source.
+    reader_lengths: Integers
+    scored: Tensor  # [N], indices into the decoder's tokens
+    targets: Targets
+    pair_of_token: Tensor  # [N], indices into PAIRS
+    tokens_per_pair: Integers
+
+
+class UpdatePlan:
+    """The windows of each update. They follow from the seed and the update's number alone."""
+
+    def __init__(self, examples: Examples, batch_tokens: int, seed: int) -> None:
+        self.examples, self.seed = examples, seed
+        self._epoch = lru_cache(maxsize=1)(self._draw_epoch)
+        windows = examples.training_windows(np.random.default_rng([seed, 0]))
+        self.epoch_tokens = int(examples.target_tokens(windows).sum())
+        self.updates_per_epoch = min(max(round(self.epoch_tokens / batch_tokens), 1), len(windows))
+
+    def windows(self, update: int) -> tuple[Integers, str]:
+        """For an update, counted from 1: its windows, and the seed of their draws."""
+        epoch, index = divmod(update - 1, self.updates_per_epoch)
+        return self._epoch(epoch)[index], f"{self.seed} {epoch}"
+
+    def _draw_epoch(self, epoch: int) -> list[Integers]:
+        windows = self.examples.training_windows(np.random.default_rng([self.seed, epoch]))
+        return split_evenly(windows, self.examples.target_tokens(windows), self.updates_per_epoch)
+
+
+def split_evenly(windows: Integers, tokens: Integers, parts: int) -> list[Integers]:
+    """Consecutive runs with about equal tokens. None is empty while there are enough windows."""
+    if len(windows) <= parts:
+        return [windows[index : index + 1] for index in range(parts)]
+    steps = np.arange(1, parts)
+    ideal = np.searchsorted(np.cumsum(tokens) - tokens / 2, steps * tokens.sum() / parts)
+    return np.split(windows, np.maximum.accumulate((ideal - steps).clip(0, len(windows) - parts)) + steps)
+
+
+def share_passes(windows: Integers, tokens: Integers, pass_tokens: int, rank: int, ranks: int) -> list[Integers]:
+    """One rank's passes. Every rank gets the same number, as ZeRO needs, so some may be empty."""
+    passes = min(ceil(tokens.sum() / ranks / pass_tokens), ceil(len(windows) / ranks))
+    own = np.argsort(tokens, kind="stable")[rank::ranks]
+    return split_evenly(windows[own], tokens[own], passes)
+
+
+def collate(examples: list[Example], origin: Examples, device: torch.device) -> Batch:
+    sources: list[Tokens] = []
+    reader_lengths: list[int] = []
+    targets: list[Tokens] = []
+    row_pairs, row_views = [], []
+    for example in examples:
+        for pair, (source, target) in example.items():
+            if not sources or source != sources[-1]:
+                sources.append(source)
+                reader_lengths.append(0)
+            reader_lengths[-1] += len(target) - 1
+            targets.append(target)
+            row_pairs.append(PAIRS.index(pair))
+            # The loss wants the first views of all KL pairs, then their second views, then the rest.
+            row_views.append({"main": 0, "switched": 1}.get(pair, 2) if "switched" in example else 2)
+
+    inputs = pack([target[:-1] for target in targets], device)
+    labels = np.concatenate([target[1:] for target in targets])
+    positions = np.arange(len(labels)) - np.repeat(offsets_of(inputs.lengths)[:-1], inputs.lengths)
+    # A forced tag is never predicted, and <unk> never should be.
+    scored = np.flatnonzero((positions >= origin.forced_tokens - 1) & (labels != origin.unknown))
+    views = np.repeat(row_views, inputs.lengths)[scored]
+    scored = scored[np.argsort(views, kind="stable")]
+    pairs = np.repeat(row_pairs, inputs.lengths)[scored]
+    weights = np.array([pair in origin.objective.cross_entropies for pair in PAIRS], dtype=np.float32)[pairs]
+    return Batch(
+        sources=pack(sources, device),
+        decoder_inputs=inputs,
+        reader_lengths=np.array(reader_lengths),
+        scored=to_device(scored, device),
+        targets=Targets(to_device(labels[scored], device), to_device(weights, device), int((views == 0).sum())),
+        pair_of_token=to_device(pairs, device),
+        tokens_per_pair=np.bincount(pairs, minlength=len(PAIRS)),
+    )

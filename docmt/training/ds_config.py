@@ -1,0 +1,62 @@
+"""DeepSpeed's configuration: a shipped or a user's JSON file, completed from the run's settings."""
+
+import json
+from copy import deepcopy
+from functools import reduce
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from docmt.errors import UserError
+from docmt.files import read_bytes
+from docmt.training.settings import Settings
+
+ADAM_BETAS = (0.9, 0.98)
+
+# Keys that docmt sets itself, with the option that governs each. A file may give them as "auto".
+_OWNED = {
+    "train_batch_size": "--batch-tokens",
+    "train_micro_batch_size_per_gpu": "--micro-batch-tokens",
+    "gradient_accumulation_steps": "--batch-tokens",
+    "managed_gradient_accumulation": "--batch-tokens",
+    "scheduler": "--warmup-updates",
+    "optimizer.params.lr": "--learning-rate",
+    "fp16.enabled": "--precision",
+    "bf16.enabled": "--precision",
+}
+
+
+def read_ds_config(name: str) -> dict[str, Any]:
+    """`name` is a file of ds_configs/ without its ending, or a path."""
+    shipped = {file.name.removesuffix(".json"): file for file in (files("docmt.training") / "ds_configs").iterdir()}
+    if name not in shipped and not Path(name).is_file():
+        raise UserError(f"--ds-config {name} is not a file. Give a JSON file or one of: {', '.join(sorted(shipped))}.")
+    try:
+        config = json.loads(shipped[name].read_bytes() if name in shipped else read_bytes(Path(name)))
+        values = {key: reduce(lambda part, step: part.get(step, {}), key.split("."), config) for key in _OWNED}
+        stage = config.get("zero_optimization", {}).get("stage")
+    except (ValueError, AttributeError) as error:
+        raise UserError(f"{name} is not a DeepSpeed config in JSON ({error}). Repair it.") from error
+    for key, value in values.items():
+        if value not in ({}, "auto"):
+            raise UserError(f'{name} sets "{key}", which docmt controls. Remove it and use {_OWNED[key]}.')
+    if stage not in (1, 2, 3):  # Without ZeRO, DeepSpeed's fp16 unscales gradients that it never scaled.
+        raise UserError(f'{name} does not use ZeRO. Set "zero_optimization.stage" to 1, 2 or 3.')
+    return config
+
+
+def complete_ds_config(given: dict[str, Any], settings: Settings) -> dict[str, Any]:
+    config = {key: deepcopy(value) for key, value in given.items() if key not in _OWNED}
+    # docmt counts the passes of an update itself, as their number varies.
+    config |= {"train_micro_batch_size_per_gpu": 1, "managed_gradient_accumulation": False}
+    for precision in ("fp16", "bf16"):
+        config.setdefault(precision, {})["enabled"] = settings.precision == precision
+    # From DeepSpeed's 2¹⁶, a short run would skip many of its updates while the scale comes down.
+    config["fp16"].setdefault("initial_scale_power", 10)
+    if "optimizer" in config:
+        parameters = config["optimizer"].setdefault("params", {})
+        parameters["lr"] = settings.learning_rate
+        parameters.setdefault("betas", list(ADAM_BETAS))
+    else:
+        config["zero_force_ds_cpu_optimizer"] = False
+    return config
