@@ -12,6 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from docmt.kernels.dropout import dropout
 from docmt.models.packing import padded_slots, to_device
 from docmt.windows import Integers, offsets_of
 
@@ -116,8 +117,13 @@ class _PaddedAttention:
         outputs = []
         for group, *parts in zip(self.groups, queries, keys, values, strict=True):
             q, k, v = (part.unflatten(0, (group.sequences, -1)).transpose(1, 2) for part in parts)  # [B, H, ·, D]
-            read = F.scaled_dot_product_attention(
-                q, k, v, group.mask, self.pattern.dropout, scale=self.pattern.scale
-            )
-            outputs.append(read.transpose(1, 2).flatten(0, 1))  # [B·Q, H, D]
+            outputs.append(self._attend(q, k, v, group.mask).transpose(1, 2).flatten(0, 1))  # [B·Q, H, D]
         return torch.cat(outputs).index_select(0, self.output_index)
+
+    def _attend(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
+        rate, scale = self.pattern.dropout, self.pattern.scale
+        if not (rate and query.is_cpu):
+            return F.scaled_dot_product_attention(query, key, value, mask, rate, scale=scale)
+        # torch has no fused CPU attention with dropout, and its fallback draws the mask slowly.
+        scores = torch.add(mask, query.float() @ key.float().mT, alpha=scale)  # [B, H, Q, K]
+        return dropout(scores.softmax(3).to(value.dtype), rate) @ value

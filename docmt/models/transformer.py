@@ -11,6 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from docmt.kernels.dropout import Dropout
 from docmt.models.architecture import ACTIVATIONS, Architecture, StackShape
 from docmt.models.attention import Attend, Pattern, plan_attention
 from docmt.models.packing import Packed
@@ -35,7 +36,7 @@ class Block(nn.Module):
         self.pre_norm = architecture.pre_norm
         self.norm = _norm(architecture)
         self.output = nn.Linear(inner_width, architecture.width, architecture.biased)
-        self.dropout = nn.Dropout(architecture.dropout)
+        self.dropout = Dropout(architecture.dropout)
 
     def residual(self, states: Tensor, branch: Callable[[Tensor], Tensor]) -> Tensor:
         inner = branch(self.norm(states) if self.pre_norm else states)
@@ -78,7 +79,7 @@ class FeedForward(Block):
         self.gated = architecture.gated
         self.expand = nn.Linear(architecture.width, shape.inner_width * (1 + self.gated), architecture.biased)
         self.activation = ACTIVATIONS[architecture.activation]
-        self.activation_dropout = nn.Dropout(architecture.activation_dropout)
+        self.activation_dropout = Dropout(architecture.activation_dropout)
 
     def forward(self, states: Tensor) -> Tensor:
         def branch(inputs: Tensor) -> Tensor:
@@ -119,10 +120,10 @@ class Stack(nn.Module):
         relative = architecture.positions == "relative"
         self.relative_bias = RelativeBias(architecture, shape.heads, is_decoder) if relative else None
         self.embedding_norm = _norm(architecture) if architecture.embedding_norm else nn.Identity()
-        self.dropout = nn.Dropout(architecture.dropout)
+        self.dropout = Dropout(architecture.dropout)
         self.layers = nn.ModuleList(Layer(architecture, shape, is_decoder) for _ in range(shape.layers))
         self.final_norm = _norm(architecture) if architecture.pre_norm else nn.Identity()
-        self.output_dropout = nn.Dropout(architecture.output_dropout)
+        self.output_dropout = Dropout(architecture.output_dropout)
 
     def forward(
         self,

@@ -1,8 +1,10 @@
 """This process's place among the ranks. Without a launcher it is the only one."""
 
 import atexit
+import ctypes
 import logging
 import os
+import platform
 import sys
 from contextlib import redirect_stdout
 from dataclasses import dataclass
@@ -53,6 +55,8 @@ def join_cluster() -> Cluster:
     device = torch.device("cuda", int(os.environ["LOCAL_RANK"])) if on_gpu else torch.device("cpu")
     if on_gpu:
         torch.cuda.set_device(device)
+    elif platform.libc_ver()[0] == "glibc":
+        _keep_freed_memory()
     if "RANK" not in os.environ:
         # One process needs no port to meet on, and nothing to listen for beyond this machine.
         if sys.platform == "linux":
@@ -61,3 +65,11 @@ def join_cluster() -> Cluster:
     deepspeed.init_distributed(backend, auto_mpi_discovery=False)
     atexit.register(dist.destroy_process_group)
     return Cluster(dist.get_rank(), dist.get_world_size(), device)
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands each large tensor back to the kernel, and faulting it in again costs a tenth of a step."""
+    trim_threshold, most_mappings = -1, -4  # M_TRIM_THRESHOLD and M_MMAP_MAX of malloc.h
+    mallopt = ctypes.CDLL(None).mallopt
+    mallopt(trim_threshold, 2**31 - 1)
+    mallopt(most_mappings, 0)

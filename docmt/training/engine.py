@@ -1,8 +1,10 @@
 """The step under DeepSpeed: updating, validating, and saving and loading its state."""
 
+import io
 import os
 import pickle
 from collections.abc import Iterator
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -120,7 +122,8 @@ def start_deepspeed(module: torch.nn.Module, settings: Settings, ds_config: dict
     if "optimizer" not in config:
         optimizer = torch.optim.AdamW(parameters, settings.learning_rate, ADAM_BETAS, weight_decay=0, fused=True)
     try:
-        return deepspeed.initialize(model=module, model_parameters=parameters, optimizer=optimizer, config=config)[0]
+        with redirect_stdout(io.StringIO()):  # Its bf16 optimiser prints memory reports.
+            return deepspeed.initialize(model=module, model_parameters=parameters, optimizer=optimizer, config=config)[0]
     except torch.OutOfMemoryError:
         raise
     except (AssertionError, RuntimeError, ValueError) as error:
