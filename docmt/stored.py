@@ -22,8 +22,7 @@ class Record(BaseModel):
             fields = json.loads(read_bytes(path))
             if fields["format"] > known:
                 raise UserError(
-                    f"{path} has format {fields['format']}, and this docmt reads up to {known}. "
-                    "Upgrade docmt."
+                    f"{path} has format {fields['format']}, and this docmt reads up to {known}. Upgrade docmt."
                 )
             return cls.model_validate(fields)
         except (ValueError, KeyError, TypeError) as error:

@@ -53,7 +53,9 @@ def prepare(out: Path, files: dict[str, SplitFiles], languages: Languages, model
             write_scratch_model(scratch, texts, languages.all, folder / SCRATCH_FOLDER)
             vocabulary = Vocabulary(locate_model(str(folder / SCRATCH_FOLDER)))
         for name in _TOKENISED_SPLITS:
-            reports[name].tokens = _tokenise(folder / name, with_both_sides(splits[name], languages), languages, vocabulary)
+            reports[name].tokens = _tokenise(
+                folder / name, with_both_sides(splits[name], languages), languages, vocabulary
+            )
         for name in splits.keys() - {"train"}:
             (folder / f"{name}.jsonl").write_bytes(dump_documents(splits[name]).encode())
         DatasetInfo(
@@ -89,7 +91,9 @@ def _check_languages(vocabulary: Vocabulary, languages: Languages) -> None:
     vocabulary.layout(languages.source, languages.target)
     for auxiliary in languages.auxiliaries:
         if not vocabulary.is_multilingual:
-            log.warning("%s cannot both read and write %s, so it trains `main` only.", vocabulary.location.name, auxiliary)
+            log.warning(
+                "%s cannot both read and write %s, so it trains `main` only.", vocabulary.location.name, auxiliary
+            )
         else:
             vocabulary.layout(auxiliary, auxiliary)
 

@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 
 from docmt.document import Document
+from docmt.errors import UserError
+from docmt.languages import describe
 
 
 class CorpusFile(ABC):
@@ -12,6 +14,13 @@ class CorpusFile(ABC):
         self.languages: list[str] = []
         # Whether the file says where its documents end. If not, it reads as a single run of segments.
         self.marked = True
+
+    def check_holds(self, language: str | None, remedy: str) -> None:
+        """Refuse a file whose markup states other languages, or several where none is chosen."""
+        if language not in self.languages and len(self.languages) > (language is None):
+            held = ", ".join(map(describe, self.languages))
+            lack = f", but no {describe(language)}" if language else ""
+            raise UserError(f"{self.name} holds {held}{lack}. {remedy}")
 
     @abstractmethod
     def documents(self, language: str | None) -> list[Document]:

@@ -8,7 +8,7 @@ from docmt.document import Document, ParallelDocument
 from docmt.errors import UserError
 from docmt.files import decode_lines
 from docmt.formats.base import CorpusFile
-from docmt.languages import describe, find_language
+from docmt.languages import find_language
 
 _EXAMPLE = '{"id": "talk-1", "en": ["Hello.", "Bye."], "de": ["Hallo.", "Tschüss."]}'
 
@@ -22,13 +22,6 @@ class JsonLines(CorpusFile):
 
     def documents(self, language: str | None) -> list[Document]:
         """A document that lacks the language has no segments."""
-        if self.records and language not in self.languages:
-            held = ", ".join(self.languages)
-            raise UserError(
-                f"{self.name} has no {describe(language)} text, only: {held}. Name one of those."
-                if language
-                else f"{self.name} holds several languages ({held}). Name the one to use with --tgt."
-            )
         return [self._document(number, language or "") for number in self.records]
 
     def translated(self, translations: list[list[str]], source: str, target: str) -> str:

@@ -31,9 +31,7 @@ def load_model(vocabulary: Vocabulary, *, untrained: bool = False, dropout: floa
     theirs = original.state_dict()
     with torch.device("meta"):
         names = Transformer(architecture).state_dict()
-    weights = {
-        name: torch.cat([theirs[part] for part in _parts(name, vocabulary, architecture)]) for name in names
-    }
+    weights = {name: torch.cat([theirs[part] for part in _parts(name, vocabulary, architecture)]) for name in names}
     rows = max(len(embedding), vocabulary.size + vocabulary.family.spare_rows)
     for name in weights.keys() & _INDEXED_BY_TOKEN:
         weights[name] = _grow(weights[name].squeeze(0), rows, vocabulary, original.config.pad_token_id)

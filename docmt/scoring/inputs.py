@@ -27,6 +27,8 @@ def read_comparison(outputs: list[Path], reference: Path, docs: Path | None, lan
     reference_file, output_files = read_file(reference), [read_file(output) for output in outputs]
     share_boundaries([reference_file], docs)
     language = language or _translated_language(reference_file, output_files[0])
+    for file in (reference_file, *output_files):
+        file.check_holds(language, "Give the translated file, or name the language with --tgt.")
     documents = reference_file.documents(language)
     if not any(segment.strip() for document in documents for segment in document.segments):
         raise UserError(f"{reference} holds no text. Give the reference translation with --ref.")
@@ -36,13 +38,13 @@ def read_comparison(outputs: list[Path], reference: Path, docs: Path | None, lan
 
 def _translated_language(reference: CorpusFile, output: CorpusFile) -> str | None:
     """The reference's one language, or the one in which the output differs from it."""
-    candidates = reference.languages or output.languages
+    candidates = reference.languages
     if len(candidates) > 1:
-        candidates = [
-            language
-            for language in output.languages
-            if language in candidates and _all_segments(output, language) != _all_segments(reference, language)
-        ] if reference.languages else []
+        candidates = [language for language in candidates if language in output.languages]
+    if len(candidates) > 1:
+        candidates = [code for code in candidates if _all_segments(output, code) != _all_segments(reference, code)]
+    if not reference.languages:
+        candidates = output.languages
     return candidates[0] if len(candidates) == 1 else None
 
 

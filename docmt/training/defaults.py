@@ -25,9 +25,7 @@ _WARMUP_SHARE, _MOST_WARMUP = 0.1, 4000
 _VALIDATIONS, _MOST_BETWEEN_VALIDATIONS = 8, 2000
 
 
-def complete_settings(
-    requested: Requested, dataset: Dataset, vocabulary: Vocabulary, device: torch.device
-) -> Settings:
+def complete_settings(requested: Requested, dataset: Dataset, vocabulary: Vocabulary, device: torch.device) -> Settings:
     """Each default may depend on the choices above it."""
     chosen = dict(requested)
     choose = chosen.setdefault

@@ -96,7 +96,10 @@ class Engine:
     def load(self, folder: Path, tag: str) -> dict[str, Any]:
         """Restore a checkpoint, and return the state that was saved with it."""
         # DeepSpeed unpickles freely, which would run any code in a RUN that came from someone else.
-        with patch.dict(os.environ, TORCH_FORCE_WEIGHTS_ONLY_LOAD="1"), torch.serialization.safe_globals(_saved_types()):
+        with (
+            patch.dict(os.environ, TORCH_FORCE_WEIGHTS_ONLY_LOAD="1"),
+            torch.serialization.safe_globals(_saved_types()),
+        ):
             try:
                 return self.deepspeed.load_checkpoint(folder, tag)[1]["docmt"]
             except (pickle.UnpicklingError, AssertionError, EOFError, OSError, RuntimeError, TypeError) as error:
@@ -123,7 +126,9 @@ def start_deepspeed(module: torch.nn.Module, settings: Settings, ds_config: dict
         optimizer = torch.optim.AdamW(parameters, settings.learning_rate, ADAM_BETAS, weight_decay=0, fused=True)
     try:
         with redirect_stdout(io.StringIO()):  # Its bf16 optimiser prints memory reports.
-            return deepspeed.initialize(model=module, model_parameters=parameters, optimizer=optimizer, config=config)[0]
+            return deepspeed.initialize(model=module, model_parameters=parameters, optimizer=optimizer, config=config)[
+                0
+            ]
     except torch.OutOfMemoryError:
         raise
     except (AssertionError, RuntimeError, ValueError) as error:

@@ -5,17 +5,12 @@ from pathlib import Path
 
 from docmt.errors import UserError
 from docmt.formats.base import CorpusFile
-from docmt.languages import describe
 from docmt.translation.translator import Translator
 
 
 def translate_file(translator: Translator, file: CorpusFile) -> str:
     source = translator.source
-    if file.languages and source not in file.languages:
-        raise UserError(
-            f"{file.name} holds {', '.join(map(describe, file.languages))}, not {describe(source)}. "
-            "Give the source file, or name its language with --src."
-        )
+    file.check_holds(source, "Give the source file, or name its language with --src.")
     translations = translator.translate([document.segments for document in file.documents(source)])
     return file.translated(translations, source, translator.target)
 

@@ -13,7 +13,9 @@ _BOUNDARIES = [
 
 def cut_to_fit(text: str, fits: Callable[[str], bool]) -> list[str]:
     """Pieces that each fit and that join to `text` again."""
-    return [text] if len(text) < 2 or fits(text) else [piece for half in halve(text) for piece in cut_to_fit(half, fits)]
+    return (
+        [text] if len(text) < 2 or fits(text) else [piece for half in halve(text) for piece in cut_to_fit(half, fits)]
+    )
 
 
 def halve(text: str) -> tuple[str, str]:

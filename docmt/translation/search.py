@@ -125,7 +125,9 @@ def _take_endings(log_probabilities: Tensor, beams: _Beams, special: SpecialToke
 
 
 def _advance(beams: _Beams, parents: Tensor, tokens: Tensor, scores: Tensor, special: SpecialTokens) -> None:
-    is_separator, is_space = (tokens == (-1 if token is None else token) for token in (special.separator, special.space))
+    is_separator, is_space = (
+        tokens == (-1 if token is None else token) for token in (special.separator, special.space)
+    )
     history = beams.tokens.gather(1, parents[..., None].expand_as(beams.tokens))
     beams.tokens = torch.cat([history, tokens[..., None]], dim=2)
     beams.scores = scores

@@ -79,7 +79,9 @@ class Translator:
         sentences = [*chain.from_iterable(pieces)]
         passes = {"none": self._translate_alone, "window": self._translate_windows, "chunk": self._translate_chunks}
         texts = map(self.vocabulary.decode, passes[self.context](sentences, bounds))
-        outputs = (self._rejoin(segment, [*islice(texts, len(own))]) for segment, own in zip(segments, pieces, strict=True))
+        outputs = (
+            self._rejoin(segment, [*islice(texts, len(own))]) for segment, own in zip(segments, pieces, strict=True)
+        )
         return [[*islice(outputs, len(document))] for document in documents]
 
     @cached_property
@@ -135,7 +137,9 @@ class Translator:
         """Translate many sentences at once. A chunk that does not end in time is redone sentence by sentence."""
         costs = np.array([len(sentence) + 1 for sentence in sentences], dtype=np.int64)
         windows = chunks(costs, bounds, self._chunk_tokens)
-        hypotheses = self._search("Translating chunks", [self._request(sentences[start:stop]) for start, stop in windows])
+        hypotheses = self._search(
+            "Translating chunks", [self._request(sentences[start:stop]) for start, stop in windows]
+        )
         outputs: dict[int, Tokens] = {}
         for (start, stop), hypothesis in zip(windows.tolist(), hypotheses, strict=True):
             if hypothesis.complete:

@@ -1,0 +1,174 @@
+"""Times docmt's TPD+MKL update beside transformers', through the real data loader and DeepSpeed engine.
+
+    python -m benchmarks.train                  a GPU: M2M100-418M's shape, chunks of 512; a CPU: t5-small
+    python -m benchmarks.train --train 'ted/*'  real English, German and French documents
+
+Every side gets the same windows, dropout, precision and ZeRO stage, and is timed at each micro-batch size.
+"""
+
+import argparse
+import gc
+import json
+import random
+import statistics
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import cpuinfo
+import sentencepiece
+import torch
+import transformers
+
+from benchmarks.peers import PEERS, PeerEngine
+from docmt.cli.tables import print_table
+from docmt.corpus.dataset import Dataset
+from docmt.corpus.gathering import Languages, SplitFiles
+from docmt.corpus.prepare import prepare
+from docmt.models.checkpoint import WEIGHTS_FILE, load_model, serialize_weights, write_settings
+from docmt.progress import console
+from docmt.training.cluster import Cluster, join_cluster
+from docmt.training.job import Job, set_up
+from docmt.training.run import Run
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+LANGUAGES = Languages("en", "de", ["fr"])
+# Random weights in M2M100's architecture: vocabulary, width, layers and heads.
+SHAPES = {"m2m100-418m": (128_112, 1024, 12, 16), "m2m100-tiny": (1_000, 64, 2, 2)}
+DEFAULTS = {
+    "cuda": {"model": "m2m100-418m", "context": "chunk", "batch_tokens": 14_000, "micro": [3_500, 7_000, 16_000]},
+    "cpu": {"model": "google-t5/t5-small", "context": "window", "batch_tokens": 1_024, "micro": [256, 600, 1_200]},
+}
+
+
+def parse_arguments(device: torch.device) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--model", help=f"a MODEL, or random weights: {', '.join(SHAPES)}")
+    parser.add_argument("--train", action="append", help="a PATTERN; by default, documents drawn from examples/")
+    parser.add_argument("--context", choices=["none", "window", "chunk"])
+    parser.add_argument("--batch-tokens", type=int)
+    parser.add_argument("--micro", type=int, nargs="+", help="the values of --micro-batch-tokens to try")
+    parser.add_argument("--precision", choices=["fp32", "bf16", "fp16"])
+    parser.add_argument("--dropout", type=float, help="at 0, the sides' first losses must agree")
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--warmup", type=int, default=2)
+    parser.add_argument("--updates", type=int, default=5)
+    parser.set_defaults(**DEFAULTS[device.type])
+    return parser.parse_args()
+
+
+def example_sentences() -> list[tuple[str, ...]]:
+    documents = map(json.loads, (EXAMPLES / "train.jsonl").read_text(encoding="utf-8").splitlines())
+    return [row for document in documents for row in zip(*(document[code] for code in LANGUAGES.all), strict=True)]
+
+
+def write_long_documents(path: Path) -> str:
+    draw, sentences = random.Random(0), example_sentences()
+    columns = (zip(*draw.choices(sentences, k=draw.randint(100, 300)), strict=True) for _ in range(100))
+    path.write_text("\n".join(json.dumps(dict(zip(LANGUAGES.all, sides, strict=True))) for sides in columns))
+    return str(path)
+
+
+def write_random_model(shape: str, folder: Path) -> str:
+    """The tokenizer is small, but the embedding and the output projection have the full vocabulary."""
+    rows, width, layers, heads = SHAPES[shape]
+    folder.mkdir()
+    texts = (text for row in example_sentences() for text in row)
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=texts, model_prefix=folder / "spm", model_type="bpe", vocab_size=800, minloglevel=2
+    )
+    processor = sentencepiece.SentencePieceProcessor(str(folder / "spm.model"))
+    pieces = ["<s>", "<pad>", "</s>", "<unk>", *map(processor.id_to_piece, range(3, len(processor)))]
+    (folder / "vocab.json").write_text(json.dumps({piece: index for index, piece in enumerate(pieces)}))
+    transformers.M2M100Tokenizer(str(folder / "vocab.json"), str(folder / "spm.model")).save_pretrained(folder)
+    config = transformers.M2M100Config(vocab_size=rows, d_model=width)
+    for stack in ("encoder", "decoder"):
+        config.update({f"{stack}_layers": layers, f"{stack}_attention_heads": heads, f"{stack}_ffn_dim": 4 * width})
+    transformers.M2M100ForConditionalGeneration(config).save_pretrained(folder)
+    return str(folder)
+
+
+def write_starting_model(job: Job, folder: Path) -> None:
+    """The weights that docmt starts from, separator included, for the peers to load."""
+    model = load_model(job.vocabulary, dropout=job.record.settings.dropout)
+    folder.mkdir()
+    write_settings(folder, job.vocabulary, model.architecture)
+    (folder / WEIGHTS_FILE).write_bytes(serialize_weights(model.state_dict(), job.vocabulary, model.architecture))
+    if (rate := job.record.settings.dropout) is not None:
+        config = json.loads((folder / "config.json").read_text())
+        rates = {key: rate for key, value in config.items() if "dropout" in key and value}
+        (folder / "config.json").write_text(json.dumps(config | rates))
+
+
+def measure(side: str, job: Job, start: Path, cluster: Cluster, arguments: argparse.Namespace) -> dict:
+    """The median of the timed updates' rates, in the main pair's target tokens per second."""
+    on_gpu = cluster.device.type == "cuda"
+    engine = job.start_engine(cluster) if side == "docmt" else PeerEngine(PEERS[side](start, job), cluster)
+    rates, losses = [], []
+    try:
+        for number in range(1, arguments.warmup + arguments.updates + 1):
+            if on_gpu and number == arguments.warmup + 1:
+                torch.cuda.reset_peak_memory_stats()
+            started = time.perf_counter()
+            losses.append(engine.update(job.plan, number)["loss"])  # Reading the loss waits for the device.
+            tokens = job.plan.examples.target_tokens(job.plan.windows(number)[0]).sum()
+            rates.append(tokens / (time.perf_counter() - started))
+    finally:
+        engine.deepspeed.destroy()
+    memory = f"{torch.cuda.max_memory_allocated() / 2**30:.1f}" if on_gpu else "-"
+    return {"rate": statistics.median(rates[arguments.warmup :]), "memory": memory, "loss": losses[0]}
+
+
+def main(work: Path) -> None:
+    transformers.logging.disable_progress_bar()
+    cluster = join_cluster()
+    arguments = parse_arguments(cluster.device)
+    model = write_random_model(arguments.model, work / "random") if arguments.model in SHAPES else arguments.model
+    patterns = arguments.train or [write_long_documents(work / "train.jsonl")]
+    files = {"train": SplitFiles(patterns), "dev": SplitFiles([str(EXAMPLES / "dev.jsonl")])}
+    prepare(work / "data", files, LANGUAGES, model, seed=1)
+    given = {name: getattr(arguments, name) for name in ("context", "batch_tokens", "precision", "dropout")}
+    requested = {name: value for name, value in given.items() if value is not None}
+    job = set_up(Dataset(work / "data"), Run(work / "run"), requested, cluster)
+    write_starting_model(job, work / "start")
+
+    results = {}
+    for side in ("docmt", *arguments.peers):
+        for micro in arguments.micro:
+            job.record.settings = job.record.settings.model_copy(update={"micro_batch_tokens": micro})
+            try:
+                results[side, micro] = measure(side, job, work / "start", cluster, arguments)
+                console.print(f"{side} at {micro}: {results[side, micro]['rate']:,.0f} tokens/s")
+            except torch.OutOfMemoryError:
+                console.print(f"{side} at {micro}: out of memory")
+            gc.collect()
+            torch.cuda.empty_cache()
+
+    ours = max(result["rate"] for (side, _), result in results.items() if side == "docmt")
+    rows = [
+        [
+            side,
+            str(micro),
+            f"{result['rate']:,.0f}",
+            f"{ours / result['rate']:.2f}x",
+            result["memory"],
+            f"{result['loss']:.3f}",
+        ]
+        for (side, micro), result in results.items()
+    ]
+    settings, on_gpu = job.record.settings, cluster.device.type == "cuda"
+    hardware = (
+        torch.cuda.get_device_name()
+        if on_gpu
+        else f"{cpuinfo.get_cpu_info()['brand_raw']}, {torch.get_num_threads()} threads"
+    )
+    notes = [
+        f"{arguments.model}, {settings.context}, {settings.batch_tokens} tokens per update, {settings.precision}",
+        f"{hardware}; torch {torch.__version__}, transformers {transformers.__version__}",
+    ]
+    print_table(["Side", "Micro-batch", "Tokens/s", "docmt's best", "Peak GiB", "First loss"], rows, notes)
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch:
+        main(Path(scratch))

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+
+from docmt.corpus.dataset import Dataset
+from docmt.training.batches import UpdatePlan, share_passes
+from docmt.training.examples import Examples
+from docmt.training.objectives import OBJECTIVES
+from tests.parity import vocabulary_of
+
+
+def test_triplets_and_switches_hold_the_right_text(checkpoints, small_dataset):
+    dataset, vocabulary = small_dataset(checkpoints["m2m100"]), vocabulary_of(checkpoints["m2m100"], add_separator=True)
+    origin = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["tpd+mkl"], "window", 128)
+
+    def text(language, side, rows):
+        return " <sep> ".join(vocabulary.decode(dataset.train.columns[language, side][row]) for row in rows)
+
+    def spelt(sequences):
+        return [vocabulary.decode(tokens).replace(" ", "") for tokens in sequences]
+
+    example = origin.example(0, 2, seed="")
+    english, german, french = text("en", "source", (0, 1)), text("de", "target", (0, 1)), text("fr", "source", (0, 1))
+    for pair, (source, target) in {
+        "main": (f"__en__{english}</s>", f"</s>__de__{german}</s>"),
+        "auxiliary": (f"__fr__{french}</s>", f"</s>__de__{german}</s>"),
+        "transitive": (f"__en__{english}</s>", f"</s>__fr__{french}</s>"),
+    }.items():
+        assert spelt(example[pair]) == [source.replace(" ", ""), target.replace(" ", "")]
+
+    # Of sentences 5 to 7, the middle one has no French.
+    layout, patterns = vocabulary.layout("en", "de"), set()
+    for seed in range(40):
+        example = origin.example(5, 8, str(seed))
+        assert list(example) == ["main", "switched"]
+        assert example["switched"][0][0] == example["main"][0][0]
+        sentences = layout.split(example["switched"][0][1:-1])
+        versions = [[dataset.train.columns[language, "source"][row] for language in ("en", "fr")] for row in (5, 6, 7)]
+        patterns.add(tuple(options.index(sentence) for options, sentence in zip(versions, sentences, strict=True)))
+    assert patterns == {(1, 0, 0), (0, 0, 1), (1, 0, 1)}
+    assert list(origin.example(8, 10, seed="")) == ["main"]
+
+
+@pytest.mark.parametrize("context", ["none", "window", "chunk"])
+def test_an_epoch_covers_every_sentence_in_updates_of_the_asked_size(context, toy_data):
+    dataset, vocabulary = Dataset(toy_data), vocabulary_of(toy_data / "scratch")
+    examples = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["main"], context, 512)
+    plan = UpdatePlan(examples, batch_tokens=600, seed=3)
+    per_epoch, orders = plan.updates_per_epoch, []
+    for first in (1, per_epoch + 1):
+        updates = [plan.windows(number)[0] for number in range(first, first + per_epoch)]
+        assert all(500 < examples.target_tokens(windows).sum() < 700 for windows in updates)
+        windows = np.concatenate(updates).tolist()
+        trained = [row for start, stop in windows for row in range(stop - 1 if context == "window" else start, stop)]
+        assert sorted(trained) == list(range(dataset.train.bounds[-1]))
+        orders.append(trained)
+    assert orders[0] != orders[1]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_ranks_get_equal_numbers_of_passes_and_each_window_once(seed):
+    draw = np.random.default_rng(seed)
+    count, ranks = draw.integers(1, 30), draw.integers(1, 6)
+    windows, tokens = np.arange(2 * count).reshape(-1, 2), draw.choice([1, 5, 40, 500], count)
+    pass_tokens = draw.choice([10, 100, 10_000])
+    shares = [share_passes(windows, tokens, pass_tokens, rank, ranks) for rank in range(ranks)]
+    assert len({len(share) for share in shares}) == 1
+    assert sorted(window for share in shares for part in share for window in part.tolist()) == windows.tolist()

@@ -1,0 +1,182 @@
+"""Runs under real DeepSpeed, in this process."""
+
+import json
+import math
+import pickle
+
+import pytest
+import torch
+import transformers
+from safetensors.torch import load_file
+
+from docmt.corpus.dataset import Dataset
+from docmt.errors import UserError
+from docmt.training.loop import train
+from docmt.training.run import Run
+from docmt.translation.translator import Translator
+from tests import parity
+from tests.checkpoints import load_original
+from tests.commands import read_jsonl
+
+SHORT = {"max_updates": 2, "validate_every": 2, "batch_tokens": 100}
+
+
+def updates_of(run):
+    entries = [entry for entry in read_jsonl(run / "log.jsonl") if "loss" in entry]
+    return [{key: value for key, value in entry.items() if key != "tokens_per_second"} for entry in entries]
+
+
+def test_a_trained_run_loads_in_plain_transformers(checkpoint, small_dataset, tmp_path):
+    dataset, folder = small_dataset(checkpoint), tmp_path / "run/model"
+    standing = train(dataset, tmp_path / "run", SHORT | {"learning_rate": 1e-2, "precision": "fp32"})
+    trained, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(folder, output_loading_info=True)
+    assert not any(report.values())
+    vocabulary, tokenizer = parity.vocabulary_of(tmp_path / "run"), transformers.AutoTokenizer.from_pretrained(folder)
+    parity.assert_packed_logits_match(vocabulary, trained)
+    assert tokenizer.convert_tokens_to_ids("<sep>") == vocabulary.separator
+    assert not torch.equal(trained.lm_head.weight[:50], load_original(checkpoint).lm_head.weight[:50])
+
+    # What transformers computes from the folder is what training measured with its own weights.
+    layout, columns = vocabulary.layout("en", "de"), dataset.dev.columns
+    losses = []
+    for rows in ((0, 1), (2, 3)):
+        source = layout.source([columns["en", "source"][row] for row in rows])
+        target = layout.target([columns["de", "target"][row] for row in rows])
+        logits = parity.original_logits(trained, source, target[:-1])
+        entropies = torch.nn.functional.cross_entropy(logits, torch.tensor(target[1:]), reduction="none")
+        losses += entropies[len(layout.target_prefix) - 1 :].tolist()
+    assert sum(losses) / len(losses) == pytest.approx(standing.best_loss, rel=1e-4)
+
+    objective = json.loads((folder / "docmt.json").read_text())["settings"]["objective"]
+    assert objective == ("main" if checkpoint.name == "marian-pair" else "tpd+mkl")
+    if trained.config.model_type == "marian":  # CTranslate2 drops the last row and decodes from zeros.
+        assert trained.config.pad_token_id == trained.config.decoder_start_token_id == len(tokenizer) - 1
+        assert not trained.lm_head.weight[-1].any()
+    if checkpoint.name == "m2m100":
+        assert trained.config.vocab_size == len(tokenizer) + 8
+    for context in ("none", "window", "chunk"):
+        [output] = Translator(tmp_path / "run", context=context, beam=2).translate([["the dog waits .", "it is red ."]])
+        assert len(output) == 2
+
+
+@pytest.mark.parametrize(
+    ("precision", "ds_config"), [("fp32", "zero1"), ("bf16", "zero1"), ("bf16", "zero2"), ("fp32", "zero3")]
+)
+def test_a_resumed_run_is_the_uninterrupted_one(precision, ds_config, small_dataset, tmp_path):
+    dataset = small_dataset("scratch:tiny")
+    settings = {"batch_tokens": 60, "micro_batch_tokens": 30, "warmup_updates": 3, "validate_every": 4, "save_every": 4}
+    settings |= {"precision": precision, "ds_config": ds_config}
+    train(dataset, tmp_path / "whole", settings | {"max_updates": 12})
+    train(dataset, tmp_path / "parts", settings | {"max_updates": 4})
+    with (tmp_path / "parts/log.jsonl").open("a") as log:  # As a crash after the checkpoint leaves it.
+        log.write('{"update": 5, "loss": 9}\n{"upda')
+    train(dataset, tmp_path / "parts", {"max_updates": 12})
+    assert updates_of(tmp_path / "parts") == updates_of(tmp_path / "whole")
+    weights = [load_file(tmp_path / run / "model/model.safetensors") for run in ("whole", "parts")]
+    torch.testing.assert_close(*weights, atol=0, rtol=0)
+    assert [path.name for path in (tmp_path / "parts/checkpoints").glob("update-*")] == ["update-12"]
+
+
+def test_the_micro_batch_does_not_change_the_update(small_dataset, tmp_path):
+    dataset, losses = small_dataset("scratch:tiny"), []
+    for size in (15, 10_000):
+        train(dataset, tmp_path / str(size), SHORT | {"max_updates": 4, "dropout": 0, "micro_batch_tokens": size})
+        losses.append([entry["loss"] for entry in updates_of(tmp_path / str(size))])
+    assert losses[0] == pytest.approx(losses[1], rel=1e-4)
+
+
+def test_fp16_with_loss_scaling_follows_fp32(small_dataset, tmp_path, monkeypatch):
+    dataset, losses = small_dataset("scratch:tiny"), []
+    for precision in ("fp32", "fp16"):
+        train(dataset, tmp_path / precision, SHORT | {"max_updates": 6, "dropout": 0, "precision": precision})
+        losses.append([entry["loss"] for entry in updates_of(tmp_path / precision)])
+        from deepspeed.accelerator import get_accelerator
+
+        monkeypatch.setattr(type(get_accelerator()), "is_fp16_supported", lambda _: True)
+    assert losses[0][-1] < 0.9 * losses[0][0]
+    assert losses[1] == pytest.approx(losses[0], rel=0.02)
+
+
+def test_early_stopping_keeps_the_best_weights(small_dataset, tmp_path):
+    settings = {"max_updates": 300, "warmup_updates": 5, "validate_every": 5, "patience": 2, "dropout": 0}
+    standing = train(small_dataset("scratch:tiny"), tmp_path / "run", settings | {"save_every": 300})
+    losses = {entry["update"]: entry["dev"] for entry in read_jsonl(tmp_path / "run/log.jsonl") if "dev" in entry}
+    card = json.loads((tmp_path / "run/model/docmt.json").read_text())
+    assert card["update"] == min(losses, key=losses.get) == standing.update - 10
+    assert standing.update < 300
+
+
+def test_the_warm_up_scales_with_the_run(toy_data, tmp_path):
+    train(Dataset(toy_data), tmp_path / "run", {"max_updates": 30, "batch_tokens": 20, "validate_every": 30})
+    rates = [entry["learning_rate"] / 3e-3 for entry in updates_of(tmp_path / "run")]
+    assert rates[:4] == pytest.approx([1 / 3, 2 / 3, 1, math.sqrt(3 / 4)])
+
+
+def test_an_existing_run_is_protected(small_dataset, toy_data, tmp_path):
+    dataset, run = small_dataset("scratch:tiny"), tmp_path / "run"
+    train(dataset, run, SHORT)
+    before = {path: path.read_bytes() for path in run.rglob("*") if path.is_file()}
+    assert train(dataset, run, SHORT).update == 2
+    with pytest.raises(UserError, match="started with --seed 1, not 5"):
+        train(dataset, run, SHORT | {"seed": 5})
+    with pytest.raises(UserError, match="other data"):
+        train(Dataset(toy_data), run, SHORT)
+    with Run(run).held(), pytest.raises(UserError, match="another job"):
+        train(dataset, run, {"max_updates": 4})
+    assert {path: path.read_bytes() for path in run.rglob("*") if path.is_file()} == before
+    with pytest.raises(UserError, match="is not a run"):
+        train(dataset, dataset.folder, SHORT)
+
+
+def test_code_in_a_checkpoint_is_not_run(small_dataset, tmp_path):
+    class Payload:
+        def __reduce__(self):
+            return open, (str(tmp_path / "ran"), "w")
+
+    dataset, run = small_dataset("scratch:tiny"), tmp_path / "run"
+    train(dataset, run, SHORT)
+    next(run.glob("checkpoints/*/*model_states.pt")).write_bytes(pickle.dumps(Payload(), protocol=2))
+    with pytest.raises(UserError, match="damaged or holds more than weights"):
+        train(dataset, run, {"max_updates": 4})
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"objective": "tpd"}, "needs an auxiliary language"),
+        ({"objective": "mlk"}, "Choose one of: main, tpd"),
+        ({"window_tokens": 129}, "has 128 positions"),
+        ({"label_smoothing": 1.5}, "--label-smoothing 1.5"),
+        ({"model": "scratch:base"}, "Prepare it again"),
+        ({"ds_config": "zero9"}, "one of: zero1, zero2, zero3"),
+        ({"ds_config": {"zero_optimization": {"stage": 0}}}, "does not use ZeRO"),
+        ({"ds_config": {"train_batch_size": 8}}, '"train_batch_size".*--batch-tokens'),
+    ],
+)
+def test_a_refusal_leaves_no_run(settings, message, checkpoints, small_dataset, tmp_path):
+    if isinstance(settings.get("ds_config"), dict):
+        (tmp_path / "ds.json").write_text(json.dumps(settings["ds_config"]))
+        settings = {"ds_config": str(tmp_path / "ds.json")}
+    with pytest.raises(UserError, match=message):
+        train(small_dataset(checkpoints["marian-pair"]), tmp_path / "run", settings)
+    assert not (tmp_path / "run").exists()
+
+
+def test_another_model_needs_the_same_vocabulary(checkpoints, small_dataset, tmp_path):
+    dataset = small_dataset(checkpoints["t5"])
+    with pytest.raises(UserError, match="another vocabulary"):
+        train(dataset, tmp_path / "run", SHORT | {"model": str(checkpoints["nllb"])})
+    train(dataset, tmp_path / "first", SHORT | {"model": str(checkpoints["flan-t5"])})
+    assert train(dataset, tmp_path / "second", SHORT | {"model": str(tmp_path / "first")}).update == 2
+
+
+def test_the_config_may_name_deepspeeds_own_adam(small_dataset, tmp_path):
+    """As `torch_adam`, since DeepSpeed's kernel takes a compiler and a minute."""
+    config = {"zero_optimization": {"stage": 2}, "optimizer": {"type": "Adam", "params": {"torch_adam": True}}}
+    (tmp_path / "ds.json").write_text(json.dumps(config))
+    dataset, losses = small_dataset("scratch:tiny"), []
+    for run, choice in (("own", str(tmp_path / "ds.json")), ("default", "zero2")):
+        train(dataset, tmp_path / run, SHORT | {"max_updates": 3, "ds_config": choice})
+        losses.append([entry["loss"] for entry in updates_of(tmp_path / run)])
+    assert losses[0] == pytest.approx(losses[1], rel=1e-2)

@@ -1,0 +1,70 @@
+import json
+import shutil
+
+import pytest
+import transformers
+
+from docmt.errors import UserError
+from tests.parity import vocabulary_of
+
+CODES = {"m2m100": ("en", "de"), "nllb": ("eng_Latn", "deu_Latn"), "mbart50": ("en_XX", "de_DE")}
+PROMPTS = {"marian": ">>deu<< "} | dict.fromkeys(["t5", "flan-t5", "mt5"], "translate English to German: ")
+
+
+def edited_copy(checkpoint, tmp_path, name, **changes):
+    folder = shutil.copytree(checkpoint, tmp_path / "edited")
+    (folder / name).write_text(json.dumps(json.loads((folder / name).read_text()) | changes))
+    return folder
+
+
+def test_the_layout_is_the_tokenizers_own(checkpoint):
+    vocabulary, tokenizer = vocabulary_of(checkpoint), transformers.AutoTokenizer.from_pretrained(checkpoint)
+    if checkpoint.name in CODES:
+        tokenizer.src_lang, tokenizer.tgt_lang = CODES[checkpoint.name]
+    expected = tokenizer(PROMPTS.get(checkpoint.name, "") + "the dog waits .", text_target="der Hund wartet .")
+    layout = vocabulary.layout("en", "de")
+    assert layout.source(vocabulary.encode(["the dog waits ."], "source")) == expected.input_ids
+    start = tokenizer.eos_token_id if checkpoint.name in CODES else tokenizer.pad_token_id
+    assert layout.target(vocabulary.encode(["der Hund wartet ."], "target")) == [start, *expected.labels]
+
+
+@pytest.mark.parametrize("text", ["a </s> d", "a<sep>d <pad>", ">>deu<< a", "__de__ de_DE deu_Latn"])
+def test_special_tokens_in_text_stay_text(checkpoint, text):
+    vocabulary = vocabulary_of(checkpoint, add_separator=True)
+    [tokens] = vocabulary.encode([text], "source")
+    assert vocabulary.reserved.isdisjoint(tokens)
+    assert vocabulary.decode(tokens).replace(" ", "") == text.replace(" ", "")
+
+
+def test_the_separator_never_takes_a_language_id(checkpoints, tmp_path):
+    bare = {"extra_special_tokens": [], "additional_special_tokens": [], "added_tokens_decoder": {}}
+    folder = edited_copy(checkpoints["m2m100"], tmp_path, "tokenizer_config.json", **bare)
+    (folder / "added_tokens.json").unlink(missing_ok=True)
+    listed, unlisted = (vocabulary_of(model, add_separator=True) for model in (checkpoints["m2m100"], folder))
+    assert unlisted.layout("af", "zu") == listed.layout("af", "zu")
+
+
+@pytest.mark.parametrize(
+    ("family", "source", "target", "message"),
+    [
+        ("m2m100", "en", "gsw", r"lacks Swiss German \(gsw\)\. The nearest it has: German \(de\)"),
+        ("nllb", "tlh", "de", "lacks Klingon"),
+        ("mbart50", "en", "nb", "lacks Norwegian"),
+        ("marian", "en", "es", "lacks Spanish"),
+        ("marian-pair", "fr", "de", r"lacks French \(fr\) as a source.*English"),
+        ("marian-pair", "en", "fr", "as a target"),
+        ("t5", "en", "zh", "cannot spell"),
+    ],
+)
+def test_a_missing_language_is_refused(checkpoints, family, source, target, message):
+    with pytest.raises(UserError, match=message):
+        vocabulary_of(checkpoints[family]).layout(source, target)
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [("config.json", {"model_type": "bart"}), ("tokenizer_config.json", {"tokenizer_class": "MBartTokenizer"})],
+)
+def test_another_architecture_is_refused(checkpoints, tmp_path, name, changes):
+    with pytest.raises(UserError, match=r"which docmt lacks.*M2M100, NLLB"):
+        vocabulary_of(edited_copy(checkpoints["mbart50"], tmp_path, name, **changes))
