@@ -18,7 +18,7 @@ POSITIONS = 128
 def build_checkpoint(family, folder):
     folder.mkdir(parents=True)
     torch.manual_seed(0)
-    tokenizer, config = _t5(family, folder) if "t5" in family else _bart(family, folder)
+    tokenizer, config = _t5(family, folder) if family.endswith("t5") else _bart(family, folder)
     model = hf.AutoModelForSeq2SeqLM.from_config(config)
     with torch.no_grad():
         # Fresh norms and biases are all alike, which would hide a mix-up between them.
@@ -44,7 +44,7 @@ def load_original(folder):
 def _learn_pieces(path, **options):
     draw = random.Random(0)
     texts = [text for _ in range(50) for row in toy_document(draw) for text in row]
-    texts.append("translate English to German French: Deutsch français </s> _ 0123456789 ,!? XDE")
+    texts.append("translate English to German French: Deutsch français < / > _ 0123456789 ,!? XDEL")
     with path.open("wb") as stream:
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=iter(texts), model_writer=stream, vocab_size=120, hard_vocab_limit=False,

@@ -76,6 +76,7 @@ def assert_search_matches_generate(vocabulary, original, beams=1, limit=25):
             num_beams=beams,
             max_new_tokens=limit,
             forced_eos_token_id=None,
+            use_cache=False,  # Its cache fails on a T5 with more layers in the decoder than in the encoder.
             suppress_tokens=[token for token in engine.special.banned.tolist() if token != layout.end],
         )[0].tolist()
         assert layout.target_prefix + hypothesis.tokens + [layout.end] * hypothesis.complete == expected

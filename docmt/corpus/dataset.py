@@ -81,8 +81,9 @@ def write_column(folder: Path, name: ColumnName, batches: Iterable[list[Tokens]]
         arrays.append(np.fromiter(chain.from_iterable(batch), np.int32))
         lengths += map(len, batch)
     tokens = np.concatenate(arrays)
-    for path, array in zip(_column_files(folder, name), (tokens, offsets_of(lengths)), strict=True):
-        np.save(path, array)
+    tokens_file, offsets_file = _column_files(folder, name)
+    np.save(tokens_file, tokens)
+    np.save(offsets_file, offsets_of(lengths))
     return tokens
 
 

@@ -53,7 +53,7 @@ def gather_splits(
     dropped["in dev or test"] = before - _segments(splits["train"])
     if not splits["train"]:
         raise UserError("Every training document is also in dev or test. Give --train other documents.")
-    return {name: splits[name] for name in files if name in splits}, +dropped
+    return {name: splits[name] for name in ("train", "dev", "test") if name in splits}, +dropped
 
 
 def _gather(split: str, files: SplitFiles, languages: Languages) -> list[ParallelDocument]:

@@ -50,16 +50,16 @@ def divide(sides: Sequence[PlainText], docs: Path | None = None) -> None:
         spans, marked = _listed_spans(docs, longest, min(len(side.lines) for side in sides)), True
     else:
         spans = _spans_between_breaks(sides)
-        marked = len(spans) > 1 or any(map(_is_mark, longest.lines))
+        marked = len(spans) > 1 or any(map(is_mark, longest.lines))
     for side in sides:
         side.spans, side.marked = spans, marked
 
 
 def is_break(line: str) -> bool:
-    return not line.strip() or _is_mark(line)
+    return not line.strip() or is_mark(line)
 
 
-def _is_mark(line: str) -> bool:
+def is_mark(line: str) -> bool:
     return line.strip().lower() == DOCUMENT_MARK
 
 
@@ -68,7 +68,7 @@ def _spans_between_breaks(sides: Sequence[PlainText]) -> list[Span]:
     for row, lines in enumerate(zip(*(side.lines for side in sides), strict=False)):
         if all(map(is_break, lines)):
             breaks.append(row)
-        elif any(marks := [*map(_is_mark, lines)]):
+        elif any(marks := [*map(is_mark, lines)]):
             with_mark, without = sides[marks.index(True)], sides[marks.index(False)]
             raise UserError(
                 f"{with_mark.name}:{row + 1}: {DOCUMENT_MARK} stands opposite text in {without.name}. "

@@ -47,7 +47,7 @@ def load_model(vocabulary: Vocabulary, *, untrained: bool = False, dropout: floa
 
 def serialize_weights(weights: Mapping[str, Tensor], vocabulary: Vocabulary, architecture: Architecture) -> bytes:
     """The content of WEIGHTS_FILE for the Transformer's state dict."""
-    theirs = {}
+    theirs: dict[str, Tensor] = {}
     for name, weight in weights.items():
         parts = _parts(name, vocabulary, architecture)
         stacked = weight[None] if name == "logits_bias" else weight

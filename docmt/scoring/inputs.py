@@ -9,7 +9,7 @@ from docmt.errors import UserError
 from docmt.formats import read_file, share_boundaries
 from docmt.formats.base import CorpusFile
 from docmt.formats.parallel import check_counts, in_same_order
-from docmt.formats.text import PlainText, is_break
+from docmt.formats.text import PlainText, is_break, is_mark
 
 Texts = list[list[str]]
 
@@ -77,19 +77,20 @@ def _plain_segments(reference: CorpusFile, documents: list[Document], output: Pl
     lengths = [len(document.segments) for document in documents]
     if output.text_end <= sum(lengths) == len(output.lines):
         return output.lines
+    # The reference's own layout first, then one break between documents, with or without one before the first.
+    numbers = [number for number, length in enumerate(lengths) for _ in range(length)]
+    layouts = [[row + number + leading for row, number in enumerate(numbers)] for leading in (0, 1)]
     if isinstance(reference, PlainText):
-        rows = [row for _, span in reference.spans for row in span]
-    else:  # One break between documents, and perhaps one before the first.
-        numbers = [number for number, length in enumerate(lengths) for _ in range(length)]
-        leading = output.text_end > sum(lengths) + len(lengths) - 1
-        rows = [row + number + leading for row, number in enumerate(numbers)]
-    between = set(range(len(output.lines))).difference(rows)
-    if rows[-1] < len(output.lines) and all(is_break(output.lines[row]) for row in between):
-        return [output.lines[row] for row in rows]
-    if isinstance(reference, PlainText) and reference.text_end <= len(output.lines) <= len(reference.lines):
-        row = min(row for row in between if not is_break(output.lines[row]))
+        layouts.insert(0, [row for _, span in reference.spans for row in span])
+    misplaced = []
+    for rows in layouts:
+        between = set(range(len(output.lines))).difference(rows)
+        misplaced.append([row for row in between if not is_break(output.lines[row])])
+        if not misplaced[-1] and rows[-1] < len(output.lines) and not any(is_mark(output.lines[row]) for row in rows):
+            return [output.lines[row] for row in rows]
+    if isinstance(reference, PlainText) and misplaced[0] and len(output.lines) == len(reference.lines):
         raise UserError(
-            f"{output.name}:{row + 1}: text stands opposite a document boundary of {reference.name}. "
+            f"{output.name}:{min(misplaced[0]) + 1}: text stands opposite a document boundary of {reference.name}. "
             "Realign the files, or give the boundaries with --docs."
         )
     return output.lines[: max(output.text_end, sum(lengths))]

@@ -57,12 +57,14 @@ class Vocabulary:
         """Each text's tokens, without tags or an end token. A literal `</s>` or tag stays text."""
         if not texts:
             return []
-        argument = {"text" if side == "source" else "text_target": list(texts)}
-        encoded = self._tokenizer(
-            **argument, add_special_tokens=False, split_special_tokens=True, return_attention_mask=False
-        )
+        if pieces := getattr(self._tokenizer, f"spm_{side}", None):
+            # Marian has a model for each side, and its tokenizer would read any leading >>…<< as a tag.
+            encoded = map(self._tokenizer.convert_tokens_to_ids, pieces.encode(list(texts), out_type=str))
+        else:
+            options = {"add_special_tokens": False, "split_special_tokens": True, "return_attention_mask": False}
+            encoded = self._tokenizer(list(texts), **options).input_ids
         control = self.reserved - {self.unknown}
-        return [ids if control.isdisjoint(ids) else self._spell_out(ids, control) for ids in encoded.input_ids]
+        return [ids if control.isdisjoint(ids) else self._spell_out(ids, control) for ids in encoded]
 
     def decode(self, tokens: Tokens) -> str:
         return self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False).strip()
