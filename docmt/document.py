@@ -1,5 +1,6 @@
 """Documents: runs of segments that share context."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -9,8 +10,9 @@ class Document:
 
     id: str | None
     segments: list[str]
-    # Where it starts in its file, for messages.
+    # For messages: the lines of its file where it starts, and where each segment does.
     line: int
+    segment_lines: Sequence[int]
 
 
 @dataclass

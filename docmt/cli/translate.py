@@ -38,7 +38,6 @@ def translate(
     """Translate documents, keeping their format and structure."""
     from docmt.files import write_text
     from docmt.formats import READERS, read_file, share_boundaries
-    from docmt.progress import log
     from docmt.translation.files import output_paths, translate_file
     from docmt.translation.translator import Translator
 
@@ -56,9 +55,3 @@ def translate(
             sys.stdout.buffer.flush()
         else:
             write_text(destination, text)
-    tally = translator.tally
-    if tally.in_context:
-        share = f"{tally.fell_back:,} of {tally.in_context:,} sentences ({tally.fell_back / tally.in_context:.1%})"
-        log.info("%s fell back to their draft, translated without context.", share)
-    if tally.unfinished:
-        log.warning("%d sentences reached the length limit without ending, and probably repeat.", tally.unfinished)

@@ -34,10 +34,7 @@ class IwsltXml(CorpusFile):
         self.languages = [stated] if stated else []
 
     def documents(self, language: str | None) -> list[Document]:
-        return [
-            Document(doc.get("docid"), ["".join(segment.itertext()) for segment in doc.iter("seg")], doc.sourceline)
-            for doc in self.root.iter("doc")
-        ]
+        return [*map(_document, self.root.iter("doc"))]
 
     def translated(self, translations: list[list[str]], source: str, target: str) -> str:
         root = deepcopy(self.root)
@@ -50,6 +47,12 @@ class IwsltXml(CorpusFile):
         result.attrib.pop("refid", None)
         result.attrib.update({"srclang": _spelt(source), "trglang": _spelt(target), "sysid": "docmt"})
         return etree.tostring(root, encoding="UTF-8", xml_declaration=True).decode() + "\n"
+
+
+def _document(doc: etree._Element) -> Document:
+    segments = list(doc.iter("seg"))
+    texts = ["".join(segment.itertext()) for segment in segments]
+    return Document(doc.get("docid"), texts, doc.sourceline, [segment.sourceline for segment in segments])
 
 
 def _spelt(language: str) -> str:

@@ -52,7 +52,7 @@ class JsonLines(CorpusFile):
         if not all(isinstance(segment, str) for segment in segments):
             raise UserError(f'{self.name}:{number}: "{key}" holds something other than text. Quote each segment.')
         name = next((value for key, value in record.items() if key.lower() == "id"), None)
-        return Document(str(name) if isinstance(name, str | int) else None, segments, number)
+        return Document(str(name) if isinstance(name, str | int) else None, segments, number, [number] * len(segments))
 
 
 def dump_documents(documents: Iterable[ParallelDocument]) -> str:

@@ -23,7 +23,10 @@ class PlainText(CorpusFile):
         divide([self])
 
     def documents(self, language: str | None) -> list[Document]:
-        return [Document(name, self.lines[rows.start : rows.stop], rows.start + 1) for name, rows in self.spans]
+        return [
+            Document(name, self.lines[rows.start : rows.stop], rows.start + 1, range(rows.start + 1, rows.stop + 1))
+            for name, rows in self.spans
+        ]
 
     def translated(self, translations: list[list[str]], source: str, target: str) -> str:
         lines = list(self.lines)

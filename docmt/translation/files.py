@@ -1,18 +1,39 @@
 """Translating a file, and where its translation goes."""
 
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
+from docmt.document import Document
 from docmt.errors import UserError
 from docmt.formats.base import CorpusFile
-from docmt.translation.translator import Translator
+from docmt.progress import log
+from docmt.translation.translator import Translation, Translator
+
+_MOST_DOUBTS_SHOWN = 20
+_QUOTED_CHARACTERS = 50
 
 
 def translate_file(translator: Translator, file: CorpusFile) -> str:
     source = translator.source
     file.check_holds(source, "Give the source file, or name its language with --src.")
-    translations = translator.translate([document.segments for document in file.documents(source)])
-    return file.translated(translations, source, translator.target)
+    documents = file.documents(source)
+    translation = translator.translate([document.segments for document in documents])
+    _report(translation, file.name, documents)
+    return file.translated(translation.documents, source, translator.target)
+
+
+def _report(translation: Translation, name: str, documents: list[Document]) -> None:
+    if in_context := [sentence for sentence in translation.sentences if sentence.in_context]:
+        fell_back = sum(sentence.fell_back for sentence in in_context)
+        share = f"{fell_back:,} of {len(in_context):,} sentences ({fell_back / len(in_context):.1%})"
+        log.info("%s fell back to their draft, translated without context.", share)
+    places = [place for document in documents for place in zip(document.segment_lines, document.segments, strict=True)]
+    for number, doubt in islice(translation.doubts.items(), _MOST_DOUBTS_SHOWN):
+        line, text = places[number]
+        log.warning('%s:%d: the translation of "%s" %s.', name, line, text.strip()[:_QUOTED_CHARACTERS], doubt)
+    if len(translation.doubts) > _MOST_DOUBTS_SHOWN:
+        log.warning("%s: %d more translations are doubtful.", name, len(translation.doubts) - _MOST_DOUBTS_SHOWN)
 
 
 def output_paths(inputs: Sequence[Path], output: Path | None) -> Sequence[Path | None]:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -38,6 +39,7 @@ class Vocabulary:
         self._tokenizer = _load_tokenizer(location)
         if add_separator and SEPARATOR not in self._tokenizer.get_vocab():
             self._add_separator()
+        self._lacking: dict[str, bool] = {}
         self._ids: dict[str, int] = self._tokenizer.get_vocab()
         self.size = max(self._ids.values()) + 1
         self.end: int = self._tokenizer.eos_token_id
@@ -65,6 +67,14 @@ class Vocabulary:
             encoded = self._tokenizer(list(texts), **options).input_ids
         control = self.reserved - {self.unknown}
         return [ids if control.isdisjoint(ids) else self._spell_out(ids, control) for ids in encoded]
+
+    def lacks(self, character: str) -> bool:
+        """Whether the model cannot read a character as itself: it is unknown, or flattened as x² is to x2."""
+        if character not in self._lacking:
+            flattened = unicodedata.decomposition(character).startswith(("<super>", "<sub>", "<fraction>"))
+            unknown = not character.isspace() and self.unknown in self.encode([character], "source")[0]
+            self._lacking[character] = flattened or unknown
+        return self._lacking[character]
 
     def decode(self, tokens: Tokens) -> str:
         return self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False).strip()
@@ -128,8 +138,7 @@ class Vocabulary:
 
     def _check_script(self, language: str) -> None:
         letters = [letter for letter in own_name(language) if letter.isalpha()]
-        missing = sum(self.unknown in tokens for tokens in self.encode(letters, "source"))
-        if missing * 2 > len(letters):
+        if sum(map(self.lacks, letters)) * 2 > len(letters):
             raise UserError(
                 f"{self.location.name} lacks {describe(language)}: its vocabulary cannot spell "
                 f'"{own_name(language)}". Use a multilingual model, such as facebook/m2m100_418M.'

@@ -20,7 +20,7 @@ def test_a_tiny_model_learns_to_use_context(toy_data, tmp_path):
     assert (train["documents"], train["sentences"], train["aux"]) == (300, 1200, {"fr": 1200})
 
     without_compiler = os.environ | {"CC": "false", "CXX": "false", "TORCH_EXTENSIONS_DIR": str(tmp_path / "built")}
-    result = docmt("train", toy_data, "--out", run, "--max-updates", 300, "--batch-tokens", 250, env=without_compiler)
+    result = docmt("train", toy_data, "--out", run, "--max-updates", 450, "--batch-tokens", 250, env=without_compiler)
     assert result.stdout.startswith("Model") and "ETA" in result.stderr and "\x1b" not in result.stderr
     log = read_jsonl(run / "log.jsonl")
     assert {"update", "loss", "main", "auxiliary", "transitive", "kl1", "kl2"} <= log[1].keys()
@@ -46,9 +46,9 @@ def test_a_tiny_model_learns_to_use_context(toy_data, tmp_path):
     assert "--any-direction" in refusal("translate", run, "--src", "de", "--tgt", "en", stdin="der Hund\n")
 
 
-@pytest.mark.parametrize("context", ["none", "chunk"])
-def test_a_run_translates_in_the_context_it_was_trained_in(context, toy_data, tmp_path):
-    options = "--context", context, "--objective", "main", "--max-updates", 250, "--batch-tokens", 250
+@pytest.mark.parametrize(("context", "updates"), [("none", 100), ("chunk", 700)])
+def test_a_run_translates_in_the_context_it_was_trained_in(context, updates, toy_data, tmp_path):
+    options = "--context", context, "--objective", "main", "--max-updates", updates, "--batch-tokens", 250
     docmt("train", toy_data, "--out", tmp_path / "run", *options)
     docmt("translate", tmp_path / "run", toy_data / "test.jsonl", "-o", tmp_path / "out.jsonl")
     accuracy = pronoun_accuracy(tmp_path / "out.jsonl", toy_data / "test.jsonl")

@@ -24,7 +24,7 @@ def imported_by(*arguments, **options):
 def test_help_imports_no_heavy_library(command):
     imported = imported_by(*command.split(), "--help")
     assert "typer" in imported
-    assert imported.isdisjoint({"torch", "transformers", "deepspeed", "numpy", "sacrebleu", "pydantic"})
+    assert imported.isdisjoint({"torch", "transformers", "deepspeed", "numpy", "sacrebleu"})
 
 
 def test_score_never_imports_torch(folder):

@@ -55,8 +55,9 @@ def test_a_trained_run_loads_in_plain_transformers(checkpoint, small_dataset, tm
     if checkpoint.name == "m2m100":
         assert trained.config.vocab_size == len(tokenizer) + 8
     for context in ("none", "window", "chunk"):
-        [output] = Translator(tmp_path / "run", context=context, beam=2).translate([["the dog waits .", "it is red ."]])
-        assert len(output) == 2
+        translator = Translator(tmp_path / "run", context=context, beam=2)
+        [output] = translator.translate([["the dog waits .", "it is red ."]]).documents
+        assert [*map(bool, output)] == [True, True]
 
 
 @pytest.mark.parametrize(

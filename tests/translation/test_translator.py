@@ -3,7 +3,8 @@ import random
 import pytest
 
 from docmt.errors import UserError
-from docmt.translation.pieces import cut_to_fit
+from docmt.formats.text import PlainText
+from docmt.translation.files import translate_file
 from docmt.translation.requests import Hypothesis
 from docmt.translation.translator import Translator
 from tests.toy_task import toy_document
@@ -38,9 +39,10 @@ def test_every_segment_comes_back_in_its_place(checkpoints, context, seed):
     draw = random.Random(seed)
     sentences = [row[0] for _ in range(5) for row in toy_document(draw)]
     awkward = ["", "  ", " it is red .\t", " ".join(sentences * 3), " ".join(["dog"] * 400), "a </s> d <sep> a"]
+    awkward += ["***", "12", "<b>it is</b> {red} 🙂", "see www.x.org/a, Señor Łukasz.\u2028it is\x0c"]
     documents = [draw.choices(sentences + awkward, k=draw.randrange(12)) for _ in range(6)]
     translator = echoing(checkpoints, context, context_sentences=3)
-    assert translator.translate(documents) == documents
+    assert translator.translate(documents).documents == documents
     for request in translator._engine.requests:
         assert max(len(request.source), len(request.prefix) + request.max_tokens - 1) <= 128
 
@@ -64,14 +66,49 @@ def test_a_failed_pass_falls_back_to_the_draft(checkpoints, context, failure):
         checkpoints, context, lambda request: translator.layout.separator in request.source and failure
     )
     documents = [["the dog waits .", "it is red .", "it is sad ."]]
-    assert translator.translate(documents) == documents
-    assert translator.tally.fell_back == translator.tally.in_context == (2 if context == "window" else 3)
+    translation = translator.translate(documents)
+    assert (translation.documents, translation.doubts) == (documents, {})
+    assert [sentence.fell_back for sentence in translation.sentences] == [context == "chunk", True, True]
+
+
+def test_each_sentence_of_a_line_is_translated_and_wordless_lines_are_not(checkpoints):
+    translator = echoing(checkpoints, "none")
+    translation = translator.translate([["Hund is red. Hund wartet!", "***", "1,024", "https://x.org/a", "a@b.org"]])
+    assert [sentence.text for sentence in translation.sentences] == ["Hund is red.", "Hund wartet!"]
+
+
+LONG = "the dog is here and the cat is there, the moon is sad and the house is calm"
+
+
+@pytest.mark.parametrize("context", CONTEXTS)
+@pytest.mark.parametrize("failure", [Hypothesis([9], True), Hypothesis([9, 8] * 20, True), Hypothesis([9] * 9, False)])
+def test_a_doubtful_output_is_retried_in_halves(checkpoints, context, failure):
+    translator = echoing(checkpoints, context, lambda request: len(request.source) > size and failure)
+    size = len(translator.vocabulary.encode([LONG], "source")[0])
+    translation = translator.translate([[LONG]])
+    assert (translation.documents, translation.doubts) == ([[LONG]], {})
+
+
+def test_what_stays_doubtful_is_listed_and_is_no_context(checkpoints, caplog):
+    def fails_on_the_moon(request):
+        return "moon" in translator.vocabulary.decode(request.source) and Hypothesis([9] * 9, False)
+
+    translator = echoing(checkpoints, "window", fails_on_the_moon)
+    output = translate_file(translator, PlainText("in.txt", b"<d>\nthe dog\nthe moon\nit is\nred\n"))
+    assert output.endswith("\nit is\nred\n")
+    assert 'in.txt:3: the translation of "the moon" does not end.' in caplog.text
+    assert not any(request.prefix[2:11] == [9] * 9 for request in translator._engine.requests)
+
+
+def test_a_repetition_that_the_source_has_is_no_loop(checkpoints):
+    translation = echoing(checkpoints, "none").translate([["no, " * 9 + "no"]])
+    assert not translation.doubts and not translation.sentences[0].retried_in_halves
 
 
 @pytest.mark.parametrize("context", CONTEXTS)
 def test_a_random_model_still_gives_a_segment_for_each(checkpoint, context):
-    documents = [["the dog waits .", "", "it is red . " * 30], [], ["it"]]
-    outputs = Translator(checkpoint, "en", "de", context=context, beam=2).translate(documents)
+    documents = [["the dog waits .", "", "it is red , " * 30], [], ["it"]]
+    outputs = Translator(checkpoint, "en", "de", context=context, beam=2).translate(documents).documents
     assert [[*map(bool, document)] for document in outputs] == [[True, False, True], [], [True]]
     assert not any(token in str(outputs) for token in ("<sep>", "<unk>", "<pad>", "</s>"))
 
@@ -83,17 +120,8 @@ def test_the_direction_comes_from_the_model_where_it_has_one(checkpoints):
         Translator(checkpoints["nllb"], "en")
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_pieces_fit_and_rejoin(seed):
-    draw = random.Random(seed)
-    text = "".join(draw.choices(["word", " ", ". ", ", ", "。", "字", "x" * 50], k=draw.randrange(1, 200)))
-    pieces = cut_to_fit(text, lambda piece: len(piece) <= 20)
-    assert "".join(pieces) == text
-    assert all(0 < len(piece) <= 20 for piece in pieces)
-
-
-def test_a_cut_prefers_the_end_of_a_sentence():
-    assert cut_to_fit("One two. Three, four five six.", lambda piece: len(piece) < 25) == [
-        "One two. ",
-        "Three, four five six.",
-    ]
+def test_t5_small_carries_what_it_cannot_spell(hub):
+    lines = ["Señor Łukasz lives in Kraków.", "Write to help@example.org, {name}! We read 北京 news 🙂"]
+    [[first, second]] = Translator("google-t5/t5-small", "en", "de").translate([lines]).documents
+    assert "Señor Łukasz" in first
+    assert [second.count(span) for span in ("help@example.org", "{name}", "北京", "🙂")] == [1, 1, 1, 1]

@@ -1,0 +1,113 @@
+"""The passes of each context mode. A doubtful output is retried with less context, and then in halves."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import compress
+
+import numpy as np
+
+from docmt.translation.guards import doubt_about, strays_from
+from docmt.translation.requests import Hypothesis, Request
+from docmt.translation.segments import halve
+from docmt.vocabulary.layout import Layout, Tokens
+from docmt.vocabulary.vocabulary import Vocabulary
+from docmt.windows import Integers, chunks, sliding_windows
+
+# Models lose text long before their position tables end, so a longer sentence is translated in pieces.
+_MOST_SENTENCE_TOKENS = 200
+_WINDOW_TOKENS = 512
+# An output may have this many tokens per source token, and some more for very short sources.
+_GROWTH, _SLACK_TOKENS = 3, 16
+# Half of a shorter sentence is too little to translate.
+_FEWEST_TOKENS_TO_HALVE = 8
+
+# Takes a title for its progress.
+Search = Callable[[str, list[Request]], list[Hypothesis]]
+
+
+@dataclass
+class Sentence:
+    text: str
+    source: Tokens
+    output: Tokens = field(default_factory=list)
+    # What is still wrong with the output, if anything.
+    doubt: str | None = None
+    in_context: bool = False
+    fell_back: bool = False
+    retried_in_halves: bool = False
+
+
+class Passes:
+    """Each pass fills in the outputs of `sentences`. `bounds` are the documents' first sentences."""
+
+    def __init__(self, vocabulary: Vocabulary, layout: Layout, search: Search, context_sentences: int) -> None:
+        self.vocabulary, self.layout, self.search = vocabulary, layout, search
+        self.context_sentences = context_sentences
+        self.positions: int = vocabulary.location.config.get("max_position_embeddings", 2 * _WINDOW_TOKENS)
+        self.window_tokens = min(_WINDOW_TOKENS, self.positions) - layout.overhead
+        # Half of a window leaves the translation room to be longer than its source.
+        self.sentence_tokens = min(_MOST_SENTENCE_TOKENS, self.window_tokens // 2)
+        card = vocabulary.location.card
+        self.chunk_tokens = min(card.chunk_source_tokens, self.window_tokens) if card else self.window_tokens // 2
+
+    def alone(self, sentences: list[Sentence], title: str = "Translating") -> None:
+        self._translate_each(sentences, title)
+        doubtful = [s for s in sentences if s.doubt and len(s.source) >= _FEWEST_TOKENS_TO_HALVE]
+        halves = self.sentences([half.strip() for sentence in doubtful for half in halve(sentence.text)])
+        self._translate_each(halves, "Retrying in halves")
+        for sentence, first, second in zip(doubtful, halves[::2], halves[1::2], strict=True):
+            sentence.retried_in_halves = True
+            if not (first.doubt or second.doubt):
+                sentence.output = first.output + second.output
+                sentence.doubt = doubt_about(sentence.output, sentence.source)
+
+    def in_windows(self, sentences: list[Sentence], bounds: Integers) -> None:
+        """Draft each sentence alone, then translate it again after the drafts of those before it."""
+        self.alone(sentences, "Drafting")
+        # A doubtful draft is no context: what follows it starts afresh, as a document does.
+        after_doubts = [number + 1 for number, sentence in enumerate(sentences) if sentence.doubt]
+        bounds = np.union1d(bounds, np.array(after_doubts, dtype=np.int64))
+        costs = np.array([max(len(s.source), len(s.output) * (not s.doubt)) + 1 for s in sentences], dtype=np.int64)
+        spans = sliding_windows(costs, bounds, self.context_sentences, self.window_tokens)
+        windows = [sentences[start:stop] for start, stop in spans if stop - start > 1]
+        requests = [self._request([current], earlier) for *earlier, current in windows]
+        for (*_, current), hypothesis in zip(windows, self.search("Translating in context", requests), strict=True):
+            current.in_context = True
+            current.fell_back = bool(self._doubt(hypothesis.tokens, current, hypothesis.complete)) or (
+                not current.doubt and strays_from(hypothesis.tokens, current.output)
+            )
+            if not current.fell_back:
+                current.output, current.doubt = hypothesis.tokens, None
+
+    def in_chunks(self, sentences: list[Sentence], bounds: Integers) -> None:
+        """Translate many sentences at once. Where one comes out wrong its neighbours may be shifted, so all go."""
+        costs = np.array([len(sentence.source) + 1 for sentence in sentences], dtype=np.int64)
+        groups = [sentences[start:stop] for start, stop in chunks(costs, bounds, self.chunk_tokens)]
+        hypotheses = self.search("Translating chunks", [*map(self._request, groups)])
+        for group, hypothesis in zip(groups, hypotheses, strict=True):
+            outputs = self.layout.split(hypothesis.tokens) if hypothesis.complete else [[] for _ in group]
+            failed = any(map(self._doubt, outputs, group))
+            for sentence, output in zip(group, outputs, strict=True):
+                sentence.output, sentence.in_context, sentence.fell_back = output, True, failed
+        self.alone([*compress(sentences, (sentence.fell_back for sentence in sentences))])
+
+    def sentences(self, texts: list[str]) -> list[Sentence]:
+        return [*map(Sentence, texts, self.vocabulary.encode(texts, "source"))]
+
+    def _translate_each(self, sentences: list[Sentence], title: str) -> None:
+        hypotheses = self.search(title, [self._request([sentence]) for sentence in sentences])
+        for sentence, hypothesis in zip(sentences, hypotheses, strict=True):
+            sentence.output = hypothesis.tokens
+            sentence.doubt = self._doubt(hypothesis.tokens, sentence, hypothesis.complete)
+
+    def _doubt(self, output: Tokens, sentence: Sentence, complete: bool = True) -> str | None:
+        blank = set(output) <= {self.vocabulary.space}
+        return doubt_about([] if blank else output, sentence.source, complete)
+
+    def _request(self, wanted: list[Sentence], earlier: Sequence[Sentence] = ()) -> Request:
+        source = self.layout.source([sentence.source for sentence in (*earlier, *wanted)])
+        prefix = self.layout.forced_prefix([sentence.output for sentence in earlier])
+        enough = _GROWTH * sum(len(sentence.source) for sentence in wanted) + _SLACK_TOKENS
+        limit = min(enough, self.positions - len(prefix) + 1)
+        # Forbidding an empty second pass would force noise out of a model that has nothing to add.
+        return Request(source, prefix, len(wanted), limit, may_be_empty=bool(earlier))

@@ -1,0 +1,43 @@
+"""Telling an output that has probably lost or repeated text."""
+
+from itertools import groupby
+
+from docmt.vocabulary.layout import Tokens
+
+# Lengths say little about a source with fewer tokens.
+_TELLING_TOKENS = 12
+# An output's tokens per source token, and per token of a sound draft of the same sentence.
+_SHORTEST, _DRAFT_RANGE = 0.35, (0.5, 2.0)
+# A loop is a phrase of up to this many tokens, said so many times in a row and twice as often as in the source.
+_LONGEST_PHRASE, _LOOP_REPEATS = 16, 4
+# Fewer repeated tokens than this can be a number, or a word that the vocabulary spells out.
+_LOOP_TOKENS = 10
+
+
+def doubt_about(output: Tokens, source: Tokens, complete: bool = True) -> str | None:
+    if not complete:
+        return "does not end"
+    if not output:
+        return "is empty"
+    if len(source) >= _TELLING_TOKENS and len(output) < _SHORTEST * len(source):
+        return "is far too short"
+    repeats = _most_repeats(output, _LOOP_TOKENS)
+    if repeats >= _LOOP_REPEATS and repeats > 2 * _most_repeats(source, 0):
+        return "repeats itself"
+    return None
+
+
+def strays_from(output: Tokens, draft: Tokens) -> bool:
+    """Whether a second pass left out much of the sentence, or translated its context again."""
+    shortest, longest = _DRAFT_RANGE
+    return max(len(output), len(draft)) >= _TELLING_TOKENS and not shortest <= len(output) / len(draft) <= longest
+
+
+def _most_repeats(tokens: Tokens, fewest_tokens: int) -> int:
+    """How often in a row the most repeated phrase stands, among runs of at least `fewest_tokens`."""
+    most = 1
+    for period in range(1, min(_LONGEST_PHRASE, len(tokens) // 2) + 1):
+        for equal, run in groupby(a == b for a, b in zip(tokens, tokens[period:], strict=False)):
+            if equal and (length := period + len(list(run))) >= fewest_tokens:
+                most = max(most, length // period)
+    return most

@@ -1,0 +1,150 @@
+"""Text that must come through translation unchanged: the model sees a stand-in, which is then swapped back.
+
+URLs, placeholders, tags, emoji and characters that the vocabulary lacks stand in as a made-up name, which
+models copy and place as they would a real one. A Latin word with a missing letter stands in as its plain
+spelling, so that the model can still translate it.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import count
+
+import regex
+from anyascii import anyascii
+from rapidfuzz import fuzz
+
+# Whether the model cannot read a character back as itself.
+Lacks = Callable[[str], bool]
+
+_MARKUP = r"</?[A-Za-z][\w:-]*+(?:\s++[\w:-]++(?:=(?:\"[^\"<]*+\"|'[^'<]*+'|[^\s<>]++))?)*+\s*+/?>"
+_EMOJI = r"(?:(?=\p{Emoji_Presentation}|\p{Emoji}\uFE0F|\p{Regional_Indicator})\X)++"
+_ADDRESS = r"\b(?:(?:https?|ftp)://|www\.)(?:[!#-'*-;=?-~]|\([!#-'*-;=?-~]*+\)|\p{Latin})+(?<![.,;:!?'])"
+_EMAIL = r"(?<![\w.+-])[A-Za-z0-9][\p{Latin}\d._+-]*+@[\p{Latin}\d-]++(?:\.[\p{Latin}\d-]++)++"
+_PLACEHOLDER = r"\{\{[^{}]*+\}\}|\$?\{[\w.:!-]*+\}|(?<!\d)%(?:\d+\$|\(\w+\))?[-+0#]?\d*(?:\.\d+)?[sdif](?![a-z])"
+PROTECTED = regex.compile("|".join([_MARKUP, _EMOJI, _ADDRESS, _EMAIL, _PLACEHOLDER]))
+# These are no part of a sentence's grammar, so at its edges they need not reach the model.
+DECORATION = regex.compile(f"{_MARKUP}|{_EMOJI}")
+
+# A word of a script with spaces, or else one character with its marks.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_UNIT = regex.compile(rf"(?V1)[[\w\p{{No}}]--[{_UNSPACED}]]++|\X")
+_LATIN_WORD = regex.compile(r"[\p{Latin}\p{M}\p{N}_]+")
+_QUOTE_OR_DASH = regex.compile(r"[\p{Pi}\p{Pf}\p{Pd}\p{Quotation_Mark}]")
+_STAND_IN = "X{}"
+# A name that the model respelt is still this similar to its plain spelling, out of 100.
+_SAME_NAME = 75
+
+
+@dataclass(frozen=True)
+class _Span:
+    text: str
+    stand_in: str
+    # Where it stood, from 0 to 1, in case the model drops it.
+    place: float
+    # The stand-in was set off by a space that the text did not have.
+    tight_before: bool
+    tight_after: bool
+
+
+@dataclass
+class Masked:
+    """A sentence as the model should read it, and the means to undo that in its translation."""
+
+    text: str
+    spans: list[_Span] = field(default_factory=list)
+    # Each respelt word, and its plain spelling.
+    words: list[tuple[str, str]] = field(default_factory=list)
+    has_words: bool = True
+
+    def restore(self, translation: str) -> str:
+        """Every span comes back exactly once."""
+        for word, plain in self.words:
+            translation = _restore_word(translation, word, plain)
+        for span in self.spans:
+            translation = _with_one(translation, span)
+        by_stand_in = {span.stand_in: span for span in self.spans}
+
+        def swap(match: regex.Match) -> str:
+            span = by_stand_in[match[2]]
+            return ("" if span.tight_before else match[1]) + span.text + ("" if span.tight_after else match[3])
+
+        # In one go, since a span's own text may look like a later stand-in.
+        return regex.sub(rf"( ?)({'|'.join(by_stand_in)})(?!\d)( ?)", swap, translation) if self.spans else translation
+
+
+def mask(text: str, lacks: Lacks) -> Masked:
+    masked, words_seen = Masked(""), False
+    stand_ins = (name for name in map(_STAND_IN.format, count(1)) if name not in text)
+    done = 0
+    for start, stop in [*_opaque_ranges(text, lacks), (len(text), len(text))]:
+        between = _respell(text[done:start], lacks, masked.words)
+        words_seen |= any(map(str.isalpha, between))
+        masked.text += between
+        if stop > start:
+            tight_before, tight_after = text[start - 1 : start].isalnum(), text[stop : stop + 1].isalnum()
+            place = start / max(len(text) - (stop - start), 1)
+            span = _Span(text[start:stop], next(stand_ins), place, tight_before, tight_after)
+            masked.spans.append(span)
+            masked.text += " " * tight_before + span.stand_in + " " * tight_after
+        done = stop
+    masked.has_words = words_seen
+    return masked
+
+
+def _opaque_ranges(text: str, lacks: Lacks) -> list[tuple[int, int]]:
+    """What the model is not to see. Neighbours are one range, as models lose count of a run of stand-ins."""
+    ranges: list[tuple[int, int]] = []
+    for start, stop in sorted([*(match.span() for match in PROTECTED.finditer(text)), *_unreadable(text, lacks)]):
+        if ranges and not text[ranges[-1][1] : start].strip():
+            start, stop = ranges[-1][0], max(stop, ranges.pop()[1])
+        ranges.append((start, stop))
+    return ranges
+
+
+def _unreadable(text: str, lacks: Lacks) -> Iterator[tuple[int, int]]:
+    if any(map(lacks, text)):
+        for unit in _UNIT.finditer(text):
+            if any(map(lacks, unit[0])) and _plain_spelling(unit[0], lacks) is None:
+                yield unit.span()
+
+
+def _plain_spelling(unit: str, lacks: Lacks) -> str | None:
+    if not (_LATIN_WORD.fullmatch(unit) or _QUOTE_OR_DASH.fullmatch(unit)):
+        return None
+    plain = "".join(anyascii(character) if lacks(character) else character for character in unit)
+    return plain if plain and not any(map(lacks, plain)) else None
+
+
+def _respell(text: str, lacks: Lacks, words: list[tuple[str, str]]) -> str:
+    def respell(unit: regex.Match) -> str:
+        plain = _plain_spelling(unit[0], lacks) if any(map(lacks, unit[0])) else None
+        if plain and _LATIN_WORD.fullmatch(unit[0]):  # Quotes and dashes are the target language's to choose.
+            words.append((unit[0], plain))
+        return plain or unit[0]
+
+    return _UNIT.sub(respell, text) if any(map(lacks, text)) else text
+
+
+def _restore_word(translation: str, word: str, plain: str) -> str:
+    """A word that is nowhere to be found was translated, which is as it should be."""
+    ending = r"(?=\w{0,2}\b)" if word[0].isupper() and len(plain) > 3 else r"\b"  # Names take case endings.
+    restored, found = regex.subn(rf"\b{regex.escape(plain)}{ending}", lambda _: word, translation, count=1)
+    if found or not word[0].isupper():
+        return restored
+    names = regex.finditer(r"\b\p{Lu}\w+", translation)
+    closest = max(names, key=lambda name: fuzz.ratio(name[0], plain), default=None)
+    if closest is None or fuzz.ratio(closest[0], plain) < _SAME_NAME:
+        return translation
+    return translation[: closest.start()] + word + translation[closest.end() :]
+
+
+def _with_one(translation: str, span: _Span) -> str:
+    """Remove repeats of the stand-in, or put it between the words nearest to where it stood."""
+    pattern = regex.compile(rf"( ?){regex.escape(span.stand_in[0])} ?{span.stand_in[1:]}(?!\d)")
+    if first := pattern.search(translation):
+        return translation[: first.start()] + first[1] + span.stand_in + pattern.sub("", translation[first.end() :])
+    end = len(regex.sub(r"(?r)\p{P}+$", "", translation))
+    gaps = [0, *(gap.start() for gap in regex.finditer(rf" |(?<=[{_UNSPACED}])", translation[:end])), end]
+    at = min(gaps, key=lambda gap: abs(gap - span.place * len(translation)))
+    rest = translation[at:]
+    return f"{translation[:at]} {span.stand_in}{' ' * rest[:1].isalnum()}{rest}".strip()

@@ -1,0 +1,83 @@
+import random
+
+import pytest
+
+from docmt.translation.segments import Segment, cut_to_fit
+
+
+def lacks(character):
+    return not character.isascii() and character not in "ü。你好我很"
+
+
+def segment(text, source="en", target="de"):
+    return Segment(text, source, target, lacks, fits=lambda piece: len(piece) <= 60)
+
+
+@pytest.mark.parametrize(
+    ("text", "pieces"),
+    [
+        (" Dr. Ng left.  Why? ", ["Dr. Ng left.", "Why?"]),
+        ("See https://x.org/a_(b)?c=1&d. Or mail a.b@c.org!", ["See X1.", "Or mail X1!"]),
+        ("Hi %1$s, {name} and {{ user.name }} got 5%s of %d", ["Hi X1, X2 and X3 got 5%s of X4"]),
+        ('<p>Click<a href="A. B">here</a> now 👩‍👩‍👧🙂</p>', ["Click X1 here X2 now"]),
+        ("Señor Łukasz’s x² is für X1 in Москва", ["Senor Lukasz's x2 is für X1 in X2"]),
+        ("3 < 5 and 100% sure", ["3 < 5 and 100% sure"]),
+        ("*** 12:30 https://x.org 🙂", []),
+    ],
+)
+def test_what_the_model_reads(text, pieces):
+    assert segment(text).pieces == pieces
+
+
+@pytest.mark.parametrize(
+    ("text", "translation", "expected"),
+    [
+        ("Give {a} to {b}.", "X2 bekommt X1.", "{b} bekommt {a}."),
+        ("Give {a} to me.", "Gib X1 mir X1.", "Gib {a} mir."),
+        ("Give {a} to me.", "Gib X 1 mir.", "Gib {a} mir."),
+        ("Give {a} to me now.", "Gib es mir jetzt.", "Gib {a} es mir jetzt."),
+        ("Now visit www.x.org.", "Besuch jetzt.", "Besuch jetzt www.x.org."),
+        ("A {X2} and {b}", "Ein X1 und X3", "Ein {X2} und {b}"),
+        ("Click <b>here</b> now.", "Klick jetzt X1 hier X2.", "Klick jetzt <b>hier</b>."),
+        ("Łukasz's book", "Lukaszs Buch", "Łukaszs Buch"),
+        ("I met Łukasz.", "Ich traf Lukas.", "Ich traf Łukasz."),
+        ("A naïve plan.", "Ein naiver Plan.", "Ein naiver Plan."),
+    ],
+)
+def test_spans_come_back_once(text, translation, expected):
+    assert segment(text).assemble(iter([translation])) == expected
+
+
+def test_sentences_are_spaced_as_the_target_language_does():
+    assert segment("你好。我很好。", "zh", "en").assemble(iter(["Hi.", "Fine."])) == "Hi. Fine."
+    assert segment("Hi. Fine.", "en", "zh").assemble(iter(["你好。", "我很好。"])) == "你好。我很好。"
+
+
+SPANS = ["https://x.org/a", "a@b.org", "%1$s", "{name}", "{{n}}", "<b>", "🙂", "字", "Москва"]
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_no_model_can_lose_or_double_a_span(seed):
+    draw = random.Random(seed)
+    text = " ".join(draw.choices([*SPANS, "Word", "word", "end.", "X1", "and,", "Señor"] + ["so"] * 9, k=seed))
+    parts = segment(text)
+    assert parts.assemble(iter(parts.pieces)) == text
+    scrambled = (" ".join(draw.choices(piece.split(), k=draw.randint(1, 9))) for piece in parts.pieces)
+    output = parts.assemble(scrambled)
+    assert [output.count(span) for span in SPANS] == [text.count(span) for span in SPANS]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_pieces_fit_and_rejoin(seed):
+    draw = random.Random(seed)
+    text = "".join(draw.choices(["word", " ", ". ", ", ", "。", "字", "x" * 50], k=draw.randrange(1, 200)))
+    pieces = cut_to_fit(text, lambda piece: len(piece) <= 20)
+    assert "".join(pieces) == text
+    assert all(0 < len(piece) <= 20 for piece in pieces)
+
+
+def test_a_cut_prefers_a_clause_to_a_word():
+    assert cut_to_fit("One two, three four five six", lambda piece: len(piece) < 25) == [
+        "One two, ",
+        "three four five six",
+    ]
