@@ -3,8 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, pairwise
 
 import sentencex
 
@@ -19,66 +18,58 @@ _BOUNDARIES = [
 ]
 
 
-@dataclass(frozen=True)
-class _Sentence:
-    masked: Masked
-    # One, unless the sentence is too long for the model.
-    pieces: list[str]
-
-
 class Segment:
-    """Sentences, and between them text that is copied: spaces, and whatever has no words."""
+    """The sentences that the model reads, and between them what is copied: spaces, and whatever has no words."""
 
     def __init__(self, text: str, source: str, target: str, lacks: Lacks, fits: Callable[[str], bool]) -> None:
-        self.space = word_space(target)
-        self.parts: list[str | _Sentence] = []
+        self._parts: list[str | Masked] = []
+        self._lacks, self._fits, self._space = lacks, fits, word_space(target)
         for sentence in _sentences(text, source):
-            before, core, after = _peel(sentence)
-            masked = mask(unicodedata.normalize("NFC", core), lacks)
-            if masked.has_words:
-                pieces = [piece.strip() for piece in cut_to_fit(masked.text, fits) if piece.strip()]
-                if not before and [*map(type, self.parts[-2:])] == [_Sentence, str] and self.parts[-1] in ("", " "):
-                    self.parts[-1] = self.space  # Between sentences, spacing is the target language's.
-                self.parts += [before, _Sentence(masked, pieces), after]
-            else:
-                self.parts.append(sentence)
-        self.pieces = [piece for part in self.parts if isinstance(part, _Sentence) for piece in part.pieces]
+            self._add(sentence)
+        self.pieces = [part.text for part in self._parts if isinstance(part, Masked)]
 
     def assemble(self, translations: Iterator[str]) -> str:
         """Takes a translation for each of `pieces`."""
-        return "".join(
-            part
-            if isinstance(part, str)
-            else part.masked.restore(self.space.join(islice(translations, len(part.pieces))))
-            for part in self.parts
-        )
+        return "".join(part if isinstance(part, str) else part.restore(next(translations)) for part in self._parts)
 
-
-def cut_to_fit(text: str, fits: Callable[[str], bool]) -> list[str]:
-    """Pieces that each fit and that join to `text` again."""
-    if len(text) < 2 or fits(text):
-        return [text]
-    return [piece for half in halve(text) for piece in cut_to_fit(half, fits)]
+    def _add(self, sentence: str) -> None:
+        before, core, after = _peel(sentence)
+        masked = mask(unicodedata.normalize("NFC", core), self._lacks)
+        if not masked.has_words:
+            self._parts.append(sentence)
+        elif len(core) > 1 and not self._fits(masked.text):
+            first, second = halve(core)
+            self._add(before + first)
+            self._add(second + after)
+        else:
+            follows_translation = len(self._parts) > 1 and isinstance(self._parts[-2], Masked)
+            if follows_translation and not before and self._parts[-1] in ("", " "):
+                self._parts[-1] = self._space  # Between sentences, spacing is the target language's.
+            self._parts += [before, masked, after]
 
 
 def halve(text: str) -> tuple[str, str]:
-    """Cut at the best boundary near the middle. The edges are left out, which bounds the recursion's depth."""
-    middle, margin = len(text) // 2, max(len(text) // 8, 1)
-    for boundary in _BOUNDARIES:
-        if cuts := [match.end() for match in boundary.finditer(text, margin, len(text) - margin)]:
-            middle = min(cuts, key=lambda cut: abs(cut - len(text) // 2))
-            break
-    return text[:middle], text[middle:]
+    """Cut at the best boundary near the middle. The edges are left out, so that halving ends soon."""
+    inside, margin = _inside_spans(text), max(len(text) // 8, 1)
+    searches = ((match.end() for match in edge.finditer(text, margin, len(text) - margin)) for edge in _BOUNDARIES)
+    allowed = ([cut for cut in cuts if cut not in inside] for cuts in (*searches, range(1, len(text))))
+    cut = min(next(filter(None, allowed), [len(text) // 2]), key=lambda cut: abs(cut - len(text) // 2))
+    return text[:cut], text[cut:]
 
 
 def _sentences(text: str, language: str) -> list[str]:
-    """They join to `text` again, and none ends inside a protected span."""
+    """They join to `text` again."""
     found = sentencex.segment(language.partition("-")[0], text)
     if len(found) < 2 or "".join(found) != text:
         return [text]
-    inside = {index for span in PROTECTED.finditer(text) for index in range(span.start() + 1, span.end())}
+    inside = _inside_spans(text)
     cuts = [cut for cut in accumulate(map(len, found)) if cut not in inside]
     return [text[start:stop] for start, stop in pairwise([0, *cuts])]
+
+
+def _inside_spans(text: str) -> set[int]:
+    """Where a cut would break a protected span."""
+    return {index for span in PROTECTED.finditer(text) for index in range(span.start() + 1, span.end())}
 
 
 def _peel(sentence: str) -> tuple[str, str, str]:

@@ -5,6 +5,7 @@ models copy and place as they would a real one. A Latin word with a missing lett
 spelling, so that the model can still translate it.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
@@ -128,7 +129,7 @@ def _respell(text: str, lacks: Lacks, words: list[tuple[str, str]]) -> str:
 def _restore_word(translation: str, word: str, plain: str) -> str:
     """A word that is nowhere to be found was translated, which is as it should be."""
     ending = r"(?=\w{0,2}\b)" if word[0].isupper() and len(plain) > 3 else r"\b"  # Names take case endings.
-    restored, found = regex.subn(rf"\b{regex.escape(plain)}{ending}", lambda _: word, translation, count=1)
+    restored, found = re.subn(rf"\b{re.escape(plain)}{ending}", lambda _: word, translation, count=1)
     if found or not word[0].isupper():
         return restored
     names = regex.finditer(r"\b\p{Lu}\w+", translation)

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from docmt.translation.segments import Segment, cut_to_fit
+from docmt.translation.segments import Segment, halve
 
 
 def lacks(character):
@@ -35,7 +35,7 @@ def test_what_the_model_reads(text, pieces):
         ("Give {a} to {b}.", "X2 bekommt X1.", "{b} bekommt {a}."),
         ("Give {a} to me.", "Gib X1 mir X1.", "Gib {a} mir."),
         ("Give {a} to me.", "Gib X 1 mir.", "Gib {a} mir."),
-        ("Give {a} to me now.", "Gib es mir jetzt.", "Gib {a} es mir jetzt."),
+        ("Give {a} to me right now.", "Gib mir jetzt sofort.", "Gib {a} mir jetzt sofort."),
         ("Now visit www.x.org.", "Besuch jetzt.", "Besuch jetzt www.x.org."),
         ("A {X2} and {b}", "Ein X1 und X3", "Ein {X2} und {b}"),
         ("Click <b>here</b> now.", "Klick jetzt X1 hier X2.", "Klick jetzt <b>hier</b>."),
@@ -68,16 +68,14 @@ def test_no_model_can_lose_or_double_a_span(seed):
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_pieces_fit_and_rejoin(seed):
+def test_long_text_is_cut_to_fit_and_never_inside_a_span(seed):
     draw = random.Random(seed)
-    text = "".join(draw.choices(["word", " ", ". ", ", ", "。", "字", "x" * 50], k=draw.randrange(1, 200)))
-    pieces = cut_to_fit(text, lambda piece: len(piece) <= 20)
-    assert "".join(pieces) == text
-    assert all(0 < len(piece) <= 20 for piece in pieces)
+    words = ["word", " ", ". ", ", ", "。", "你", "x" * 50, "{{ a, long " + "b" * 70 + " }}"]
+    text = "".join(draw.choices(words, k=draw.randrange(1, 200)))
+    parts = segment(text)
+    assert all(0 < len(piece) <= 60 and "{" not in piece for piece in parts.pieces)
+    assert parts.assemble(iter(parts.pieces)).replace(" ", "") == text.replace(" ", "")
 
 
 def test_a_cut_prefers_a_clause_to_a_word():
-    assert cut_to_fit("One two, three four five six", lambda piece: len(piece) < 25) == [
-        "One two, ",
-        "three four five six",
-    ]
+    assert halve("One two, three four five six") == ("One two, ", "three four five six")
