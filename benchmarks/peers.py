@@ -7,11 +7,11 @@ import torch.nn.functional as F
 import transformers
 from torch import Tensor, nn
 
-from docmt.training.batches import share_passes
 from docmt.training.cluster import Cluster
 from docmt.training.engine import start_deepspeed
 from docmt.training.examples import Example
 from docmt.training.job import Job
+from docmt.training.sampling import share_passes
 from docmt.vocabulary.layout import Tokens
 
 IGNORED = -100
@@ -38,7 +38,7 @@ class Plain(nn.Module):
         super().__init__()
         no_layer_drop = {} if job.vocabulary.family.name == "T5" else {"encoder_layerdrop": 0, "decoder_layerdrop": 0}
         self.model = transformers.AutoModelForSeq2SeqLM.from_pretrained(folder, **no_layer_drop)
-        self.job, self.settings = job, job.record.settings
+        self.job, self.settings = job, job.settings
         self.cross_entropy, self.paired_loss = cross_entropy, paired_loss
 
     def forward(self, examples: list[Example]) -> Tensor:
@@ -67,7 +67,7 @@ class Plain(nn.Module):
         sources = padded([source for source, _ in rows], vocabulary.pad)
         inputs = padded([target[:-1] for _, target in rows], vocabulary.pad)
         labels = padded([target[1:] for _, target in rows], IGNORED)
-        labels[:, : self.job.plan.examples.forced_tokens - 1] = IGNORED
+        labels[:, : self.job.train.forced_tokens - 1] = IGNORED
         mask = sources != vocabulary.pad
         logits = self.model(sources, attention_mask=mask, decoder_input_ids=inputs, use_cache=False).logits
         return logits, labels.masked_fill(labels == vocabulary.unknown, IGNORED)
@@ -105,12 +105,12 @@ class PeerEngine:
         self.deepspeed = start_deepspeed(peer.train(), peer.settings, peer.job.record.ds_config, cluster)
         peer.to(peer.model.dtype)  # DeepSpeed leaves buffers in fp32, which M2M100 cannot add to its states.
 
-    def update(self, plan, number: int) -> dict[str, float]:
+    def update(self, origin, plan, number: int) -> dict[str, float]:
         for group in self.deepspeed.optimizer.param_groups:
             group["lr"] = self.settings.rate_at(number)
         windows, seed = plan.windows(number)
-        shares = share_passes(windows, plan.examples.target_tokens(windows), self.settings.micro_batch_tokens, 0, 1)
-        passes = [[plan.examples.example(*window, seed) for window in share.tolist()] for share in shares]
+        shares = share_passes(windows, plan.sampler.target_tokens(windows), self.settings.micro_batch_tokens, 0, 1)
+        passes = [[origin.example(*window, seed) for window in share.tolist()] for share in shares]
         targets = (
             target
             for examples in passes
@@ -118,9 +118,7 @@ class PeerEngine:
             for pair, (_, target) in example.items()
             if pair != "switched"
         )
-        tokens = sum(
-            len(target) - plan.examples.forced_tokens - target.count(self.vocabulary.unknown) for target in targets
-        )
+        tokens = sum(len(target) - origin.forced_tokens - target.count(self.vocabulary.unknown) for target in targets)
         total = 0
         for examples in passes:
             loss = self.deepspeed(examples) / tokens

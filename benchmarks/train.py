@@ -110,8 +110,8 @@ def measure(side: str, job: Job, start: Path, cluster: Cluster, arguments: argpa
             if on_gpu and number == arguments.warmup + 1:
                 torch.cuda.reset_peak_memory_stats()
             started = time.perf_counter()
-            losses.append(engine.update(job.plan, number)["loss"])  # Reading the loss waits for the device.
-            tokens = job.plan.examples.target_tokens(job.plan.windows(number)[0]).sum()
+            losses.append(engine.update(job.train, job.plan, number)["loss"])  # Reading the loss waits for the device.
+            tokens = job.plan.sampler.target_tokens(job.plan.windows(number)[0]).sum()
             rates.append(tokens / (time.perf_counter() - started))
     finally:
         engine.deepspeed.destroy()

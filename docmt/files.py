@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,12 +10,18 @@ from tempfile import TemporaryDirectory
 
 from docmt.errors import UserError
 
+_DRAFT_PREFIX = ".docmt-draft-"
+
 
 def read_bytes(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}. Give the path of a readable file.") from error
+
+
+def read_lines(path: Path) -> list[str]:
+    return decode_lines(read_bytes(path), str(path))
 
 
 def decode_lines(data: bytes, name: str) -> list[str]:
@@ -36,16 +43,28 @@ def staged(target: Path) -> Iterator[Path]:
     target = target.resolve()
     # Staging on the target's file system makes the last step a rename.
     nearest = next(folder for folder in target.parents if folder.exists())
-    with TemporaryDirectory(prefix=f".{target.name}-", dir=nearest) as scratch:
+    with TemporaryDirectory(prefix=_DRAFT_PREFIX, dir=nearest) as scratch:
         draft = Path(scratch, "new")
         yield draft
-        for file in filter(Path.is_file, [draft, *draft.rglob("*")]):
-            with file.open("rb") as stream:
-                os.fsync(stream.fileno())
+        flush_to_disk(draft)
         target.parent.mkdir(parents=True, exist_ok=True)
         if draft.is_dir() and target.is_dir():
             target.rename(Path(scratch, "old"))
         draft.replace(target)
+
+
+def flush_to_disk(place: Path) -> None:
+    """Make a file, or a folder's files, outlast a power cut."""
+    for file in filter(Path.is_file, [place, *place.rglob("*")]):
+        with file.open("rb") as stream:
+            os.fsync(stream.fileno())
+
+
+def remove_drafts(*folders: Path) -> None:
+    """Clear what a killed process left half written, in folders that no other is writing to."""
+    for folder in folders:
+        for draft in folder.glob(f"{_DRAFT_PREFIX}*"):
+            shutil.rmtree(draft)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -32,6 +32,12 @@ _QUIET_LIBRARIES = {
 def main() -> None:
     for name, value in _QUIET_LIBRARIES.items():
         os.environ.setdefault(name, value)
+    if sys.argv[1:2] and sys.argv[1].startswith("--local_rank="):
+        del sys.argv[1]  # `deepspeed` puts it before the subcommand, and sets LOCAL_RANK too.
+    if sys.argv[1:2] == ["train"]:
+        from docmt.training.launch import slurm_variables
+
+        os.environ.update(slurm_variables(os.environ))
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     log = logging.getLogger("docmt")

@@ -27,6 +27,9 @@ def train(
     model: Annotated[
         str | None, Option("--model", metavar="MODEL", help="Another starting model with DATA's vocabulary.")
     ] = None,
+    recipe: Annotated[
+        str | None, Option(metavar="NAME|FILE", help="doc2doc, or a TOML file of these options. Flags override it.")
+    ] = None,
     objective: Annotated[
         str | None,
         Option(
@@ -41,10 +44,17 @@ def train(
         int | None, _count("The main pair's target tokens in an update, over all ranks. [default: up to 4096]")
     ] = None,
     micro_batch_tokens: Annotated[int | None, _count("The same for one pass on one rank; bounds memory.")] = None,
+    checkpoint_activations: Annotated[
+        bool | None, Option("--checkpoint-activations", help="Save memory by running each layer twice.")
+    ] = None,
     window_tokens: Annotated[int | None, _count("The longest window or chunk. [default: 512]", 16)] = None,
     learning_rate: Annotated[float | None, _number("The peak rate. [default: by model family]")] = None,
     warmup_updates: Annotated[int | None, _count("[default: a tenth of the run, at most 4000]")] = None,
     mkl_weight: Annotated[float | None, _number("[default: 0.25]")] = None,
+    switch_rate: Annotated[
+        float | None, _number("The share of sentences that are code-switched. [default: 0.5]")
+    ] = None,
+    switch_languages: Annotated[int | None, _count("The most auxiliaries in one switched source. [default: 1]")] = None,
     label_smoothing: Annotated[float | None, _number("[default: 0.1]")] = None,
     dropout: Annotated[float | None, _number("[default: the model's]")] = None,
     validate_every: Annotated[int | None, _count("[default: an eighth of the run, at most 2000]")] = None,
@@ -52,21 +62,36 @@ def train(
     save_every: Annotated[int | None, _count("Updates between checkpoints. [default: as --validate-every]")] = None,
     precision: Annotated[Precision | None, Option(help="[default: the fastest that is safe here]")] = None,
     ds_config: Annotated[
-        str | None, Option(metavar="NAME|FILE", help="zero1, zero2, zero3 or a DeepSpeed JSON file. [default: zero1]")
+        str | None,
+        Option(
+            metavar="NAME|FILE",
+            help="zero1, zero2, zero3, zero2-offload, zero3-offload or a JSON file. [default: the lightest that fits]",
+        ),
     ] = None,
+    devices: Annotated[int | None, _count("Processes to start on this machine. [default: one per GPU]")] = None,
     seed: Annotated[int | None, _count("[default: 1]", 0)] = None,
 ) -> None:
     """Fine-tune a model on a dataset, under DeepSpeed."""
     from docmt.corpus.dataset import Dataset
+    from docmt.training.recipe import with_recipe
+    from docmt.training.settings import Settings
 
-    dataset = Dataset(data)  # Before torch loads, so that a wrong path is refused at once.
-    from docmt.training.cluster import join_cluster
+    flags = {name: value for name, value in invocation.params.items() if name in Settings.model_fields}
+    requested = with_recipe(recipe, {name: value for name, value in flags.items() if value is not None})
+    dataset = Dataset(data)
+    # Only now, so that a wrong path is refused before torch loads.
+    from docmt.training.cluster import join_cluster, local_ranks
+    from docmt.training.launch import run_local_ranks
     from docmt.training.loop import train
+    from docmt.training.stopping import Stopped
 
-    settings = invocation.params.keys() - {"data", "out"}
-    requested = {name: value for name, value in invocation.params.items() if name in settings and value is not None}
-    with redirect_stdout(sys.stderr):  # DeepSpeed prints.
-        standing = train(dataset, out, requested)
+    if (ranks := local_ranks(devices)) > 1:
+        raise typer.Exit(run_local_ranks(ranks, sys.argv[1:]))
+    try:
+        with redirect_stdout(sys.stderr):  # DeepSpeed prints.
+            standing = train(dataset, out, requested)
+    except Stopped as stop:
+        raise typer.Exit(128 + stop.signal_number) from None
     if join_cluster().is_first:
         print_table(
             ["Model", "Update", "Dev loss"],

@@ -24,7 +24,7 @@ def translate(
     context_sentences: Annotated[
         int | None, Option(metavar="N", min=1, help="Earlier sentences in a window. [default: 1]")
     ] = None,
-    beam: Annotated[int, Option(metavar="N", min=1, max=64, help="Beam size; 1 is greedy.")] = 4,
+    beam: Annotated[int | None, Option(metavar="N", min=1, max=64, help="Beam size; 1 is greedy. [default: 4]")] = None,
     docs: Annotated[
         Path | None, Option(metavar="FILE", help="For plain text: a document id per line, or start offsets.")
     ] = None,

@@ -5,7 +5,6 @@ each language in each role that it plays, a column: `de.target.tokens.npy` and `
 """
 
 from collections.abc import Iterable
-from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
@@ -48,9 +47,8 @@ class Column:
     def __getitem__(self, segment: int) -> Tokens:
         return self.tokens[self.offsets[segment] : self.offsets[segment + 1]].tolist()
 
-    @cached_property
-    def lengths(self) -> Integers:
-        return np.diff(self.offsets)
+    def lengths(self, segments: Integers) -> Integers:
+        return self.offsets[segments + 1] - self.offsets[segments]
 
 
 class Split:

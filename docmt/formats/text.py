@@ -6,7 +6,7 @@ from pathlib import Path
 
 from docmt.document import Document
 from docmt.errors import UserError
-from docmt.files import decode_lines, read_bytes
+from docmt.files import decode_lines, read_lines
 from docmt.formats.base import CorpusFile
 
 DOCUMENT_MARK = "<d>"
@@ -83,7 +83,7 @@ def _spans_between_breaks(sides: Sequence[PlainText]) -> list[Span]:
 
 def _listed_spans(docs: Path, text: PlainText, lines: int) -> list[Span]:
     """`docs` holds an id for each line, or the zero-based line at which each document starts."""
-    entries = [entry.strip() for entry in decode_lines(read_bytes(docs), str(docs)) if entry.strip()]
+    entries = [entry.strip() for entry in read_lines(docs) if entry.strip()]
     if text.text_end <= len(entries) <= lines:
         runs = (list(rows) for _, rows in groupby(range(len(entries)), entries.__getitem__))
         return [(entries[rows[0]], range(rows[0], rows[-1] + 1)) for rows in runs]

@@ -15,7 +15,7 @@ from docmt.errors import UserError
 from docmt.models.architecture import ACTIVATIONS, Architecture, read_architecture
 from docmt.models.transformer import Transformer
 from docmt.models.weight_names import checkpoint_names
-from docmt.vocabulary.location import read_settings
+from docmt.vocabulary.location import ModelLocation, read_settings
 from docmt.vocabulary.vocabulary import Vocabulary
 
 WEIGHTS_FILE = "model.safetensors"
@@ -43,6 +43,12 @@ def load_model(vocabulary: Vocabulary, *, untrained: bool = False, dropout: floa
         model = Transformer(architecture)
     model.load_state_dict(weights, assign=True)
     return model.eval()
+
+
+def peek_architecture(location: ModelLocation) -> Architecture:
+    """From the config alone, for estimates. Only the weights can say for sure whether the head is tied."""
+    config = transformers.AutoConfig.from_pretrained(location.folder, trust_remote_code=False)
+    return read_architecture(config, tied_head=location.config.get("tie_word_embeddings", True))
 
 
 def serialize_weights(weights: Mapping[str, Tensor], vocabulary: Vocabulary, architecture: Architecture) -> bytes:

@@ -10,6 +10,7 @@ from functools import partial
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
 
 from docmt.kernels.dropout import Dropout
 from docmt.models.architecture import ACTIVATIONS, Architecture, StackShape
@@ -113,6 +114,8 @@ class Stack(nn.Module):
     def __init__(self, architecture: Architecture, shape: StackShape, is_decoder: bool) -> None:
         super().__init__()
         self.architecture, self.shape, self.is_decoder = architecture, shape, is_decoder
+        # Whether a layer keeps only its input for the backward pass, and runs again there.
+        self.recompute = False
         self.attention_scale = shape.head_width**-0.5 if architecture.scaled_attention else 1.0
         if architecture.positions == "learned":
             rows = (architecture.max_positions or 0) + architecture.position_offset
@@ -140,7 +143,8 @@ class Stack(nn.Module):
             embedded = embedded + sinusoids(positions, self.architecture).to(embedded.dtype)
         states = self.dropout(self.embedding_norm(embedded))
         for index, layer in enumerate(self.layers):
-            states = layer(states, attend[index], attend_source[index] if attend_source else None)
+            run = partial(checkpoint, layer, use_reentrant=False) if self.recompute and self.training else layer
+            states = run(states, attend[index], attend_source[index] if attend_source else None)
         return self.output_dropout(self.final_norm(states))
 
     def plan(self, like: Tensor, lengths: Integers, source_lengths: Integers | None = None) -> Attend:

@@ -1,8 +1,6 @@
-"""Cutting an epoch into updates and an update into passes, and packing a pass for the step."""
+"""Packing the examples of a pass for the step."""
 
 from dataclasses import dataclass
-from functools import lru_cache
-from math import ceil
 
 import numpy as np
 import torch
@@ -28,42 +26,6 @@ class Batch:
     targets: Targets
     pair_of_token: Tensor  # [N], indices into PAIRS
     tokens_per_pair: Integers
-
-
-class UpdatePlan:
-    """The windows of each update. They follow from the seed and the update's number alone."""
-
-    def __init__(self, examples: Examples, batch_tokens: int, seed: int) -> None:
-        self.examples, self.seed = examples, seed
-        self._epoch = lru_cache(maxsize=1)(self._draw_epoch)
-        windows = examples.training_windows(np.random.default_rng([seed, 0]))
-        self.epoch_tokens = int(examples.target_tokens(windows).sum())
-        self.updates_per_epoch = min(max(round(self.epoch_tokens / batch_tokens), 1), len(windows))
-
-    def windows(self, update: int) -> tuple[Integers, str]:
-        """For an update, counted from 1: its windows, and the seed of their draws."""
-        epoch, index = divmod(update - 1, self.updates_per_epoch)
-        return self._epoch(epoch)[index], f"{self.seed} {epoch}"
-
-    def _draw_epoch(self, epoch: int) -> list[Integers]:
-        windows = self.examples.training_windows(np.random.default_rng([self.seed, epoch]))
-        return split_evenly(windows, self.examples.target_tokens(windows), self.updates_per_epoch)
-
-
-def split_evenly(windows: Integers, tokens: Integers, parts: int) -> list[Integers]:
-    """Consecutive runs with about equal tokens. None is empty while there are enough windows."""
-    if len(windows) <= parts:
-        return [windows[index : index + 1] for index in range(parts)]
-    steps = np.arange(1, parts)
-    ideal = np.searchsorted(np.cumsum(tokens) - tokens / 2, steps * tokens.sum() / parts)
-    return np.split(windows, np.maximum.accumulate((ideal - steps).clip(0, len(windows) - parts)) + steps)
-
-
-def share_passes(windows: Integers, tokens: Integers, pass_tokens: int, rank: int, ranks: int) -> list[Integers]:
-    """One rank's passes. Every rank gets the same number, as ZeRO needs, so some may be empty."""
-    passes = min(ceil(tokens.sum() / ranks / pass_tokens), ceil(len(windows) / ranks))
-    own = np.argsort(tokens, kind="stable")[rank::ranks]
-    return split_evenly(windows[own], tokens[own], passes)
 
 
 def collate(examples: list[Example], origin: Examples, device: torch.device) -> Batch:

@@ -6,14 +6,21 @@ import logging
 import os
 import platform
 import sys
+import warnings
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
+import psutil
 import torch
 import torch.distributed as dist
 from torch import Tensor
+
+from docmt.errors import UserError
+from docmt.training.launch import RENDEZVOUS_VARIABLE
+from docmt.training.stopping import find_launchers
 
 Value = TypeVar("Value")
 
@@ -23,6 +30,7 @@ class Cluster:
     rank: int
     ranks: int
     device: torch.device
+    launchers: list[psutil.Process]
 
     @property
     def is_first(self) -> bool:
@@ -34,11 +42,33 @@ class Cluster:
         dist.all_reduce(values)
         return values
 
-    def agree(self, value: Value) -> Value:
-        """The first rank's value."""
-        box = [value]
-        dist.broadcast_object_list(box, src=0)
-        return box[0]
+    def largest(self, value: int) -> int:
+        """The largest of all ranks' values."""
+        values = torch.tensor(value, device=self.device)
+        dist.all_reduce(values, dist.ReduceOp.MAX)
+        return int(values)
+
+    def on_first(self, action: Callable[[], Value]) -> Value:
+        """Act on the first rank alone. All ranks get the result, or the error, so that none waits for ever."""
+        outcome: list[Any] = [None, None]
+        if self.is_first:
+            try:
+                outcome[0] = action()
+            except (UserError, OSError) as error:
+                outcome[1] = error
+        if self.ranks > 1:
+            dist.broadcast_object_list(outcome, src=0)
+        if outcome[1] is not None:
+            raise outcome[1]
+        return outcome[0]
+
+
+def local_ranks(wanted: int | None) -> int:
+    """How many ranks this process has to start: 1 if it is a rank itself."""
+    gpus = torch.cuda.device_count()
+    if wanted and gpus and wanted > gpus:
+        raise UserError(f"--devices is {wanted}, but this machine shows {gpus} GPU(s). Lower it.")
+    return 1 if "RANK" in os.environ else wanted or gpus or 1
 
 
 @cache
@@ -46,25 +76,31 @@ def join_cluster() -> Cluster:
     on_gpu = torch.cuda.is_available()
     backend = "nccl" if on_gpu else "gloo"
     os.environ.setdefault("DS_ACCELERATOR", "cuda" if on_gpu else "cpu")
-    os.environ.setdefault("LOCAL_RANK", "0")
+    launchers = find_launchers() if "RANK" in os.environ else []
+    # A scheduler may show each task its own GPU only.
+    local_rank = int(os.environ.get("LOCAL_RANK", "0")) % (torch.cuda.device_count() if on_gpu else sys.maxsize)
+    os.environ["LOCAL_RANK"] = str(local_rank)
     with redirect_stdout(sys.stderr):  # DeepSpeed's logger binds to standard output as it is imported.
         import deepspeed
     deepspeed.utils.logger.setLevel(logging.ERROR)
+    warnings.filterwarnings("ignore", category=FutureWarning, module="torch.distributed")  # About its calls.
     # This operator would be compiled at start-up, and a machine need not have a compiler.
     deepspeed.ops.__compatible_ops__["deepspeed_shm_comm"] = False
-    device = torch.device("cuda", int(os.environ["LOCAL_RANK"])) if on_gpu else torch.device("cpu")
+    device = torch.device("cuda", local_rank) if on_gpu else torch.device("cpu")
     if on_gpu:
         torch.cuda.set_device(device)
     elif platform.libc_ver()[0] == "glibc":
         _keep_freed_memory()
-    if "RANK" not in os.environ:
-        # One process needs no port to meet on, and nothing to listen for beyond this machine.
+    if "RANK" not in os.environ or RENDEZVOUS_VARIABLE in os.environ:
+        # Ranks on one machine need no port to meet on, and nothing to listen for beyond it.
         if sys.platform == "linux":
             os.environ.setdefault(f"{backend.upper()}_SOCKET_IFNAME", "lo")
-        dist.init_process_group(backend, store=dist.HashStore(), rank=0, world_size=1)
+        rank, ranks = (int(os.environ[name]) for name in ("RANK", "WORLD_SIZE")) if launchers else (0, 1)
+        store = dist.FileStore(os.environ[RENDEZVOUS_VARIABLE], ranks) if launchers else dist.HashStore()
+        dist.init_process_group(backend, store=store, rank=rank, world_size=ranks)
     deepspeed.init_distributed(backend, auto_mpi_discovery=False)
     atexit.register(dist.destroy_process_group)
-    return Cluster(dist.get_rank(), dist.get_world_size(), device)
+    return Cluster(dist.get_rank(), dist.get_world_size(), device, launchers)
 
 
 def _keep_freed_memory() -> None:

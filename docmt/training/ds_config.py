@@ -3,12 +3,10 @@
 import json
 from copy import deepcopy
 from functools import reduce
-from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 from docmt.errors import UserError
-from docmt.files import read_bytes
+from docmt.training.presets import read_preset
 from docmt.training.settings import Settings
 
 ADAM_BETAS = (0.9, 0.98)
@@ -28,11 +26,8 @@ _OWNED = {
 
 def read_ds_config(name: str) -> dict[str, Any]:
     """`name` is a file of ds_configs/ without its ending, or a path."""
-    shipped = {file.name.removesuffix(".json"): file for file in (files("docmt.training") / "ds_configs").iterdir()}
-    if name not in shipped and not Path(name).is_file():
-        raise UserError(f"--ds-config {name} is not a file. Give a JSON file or one of: {', '.join(sorted(shipped))}.")
     try:
-        config = json.loads(shipped[name].read_bytes() if name in shipped else read_bytes(Path(name)))
+        config = json.loads(read_preset(name, "ds_configs", "--ds-config"))
         values = {key: reduce(lambda part, step: part.get(step, {}), key.split("."), config) for key in _OWNED}
         stage = config.get("zero_optimization", {}).get("stage")
     except (ValueError, AttributeError) as error:

@@ -1,13 +1,8 @@
-"""The step under DeepSpeed: updating, validating, and saving and loading its state."""
+"""The step under DeepSpeed: updating, validating and gathering the weights."""
 
 import io
-import os
-import pickle
-from collections.abc import Iterator
 from contextlib import redirect_stdout
-from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -16,12 +11,13 @@ from torch import Tensor
 from docmt.errors import UserError
 from docmt.kernels.logit_loss import LossWeights
 from docmt.models.transformer import Transformer
-from docmt.progress import Advance
-from docmt.training.batches import Batch, UpdatePlan, collate, share_passes
+from docmt.progress import track
+from docmt.training.batches import Batch, collate
 from docmt.training.cluster import Cluster
 from docmt.training.ds_config import ADAM_BETAS, complete_ds_config
 from docmt.training.examples import Examples
 from docmt.training.objectives import DIVERGENCES, PAIRS
+from docmt.training.sampling import Sampler, UpdatePlan, share_passes
 from docmt.training.settings import Settings
 from docmt.training.step import TERMS, Step, loss_weights
 from docmt.windows import Integers
@@ -32,16 +28,17 @@ class Engine:
         self.model, self.settings, self.cluster = model, settings, cluster
         self.deepspeed = start_deepspeed(Step(model), settings, ds_config, cluster)
 
-    def update(self, plan: UpdatePlan, number: int) -> dict[str, Any]:
+    def update(self, examples: Examples, plan: UpdatePlan, number: int) -> dict[str, Any]:
         """Apply an update, and return what to log: the loss, and each term's mean per token."""
-        objective = plan.examples.objective
+        objective = examples.objective
         weights = loss_weights(objective, self.settings.label_smoothing, self.settings.mkl_weight)
         rate = self.settings.rate_at(number)
         for group in self.deepspeed.optimizer.param_groups:
             group["lr"] = rate
         # Dropout follows from the update's number, so a checkpoint needs no generator state.
         torch.manual_seed(np.random.SeedSequence([self.settings.seed, number, self.cluster.rank]).generate_state(1)[0])
-        passes = list(self._passes(plan.examples, *plan.windows(number)))
+        windows, seed = plan.windows(number)
+        passes = [self._pass(examples, own, windows, seed) for own in self.share(plan.sampler, windows)]
         own_tokens = np.sum([batch.tokens_per_pair * counts for batch, counts in passes], axis=0)
         tokens = dict(zip(PAIRS, self.cluster.total(torch.from_numpy(own_tokens)).tolist(), strict=True))
         divisor = sum(tokens[pair] for pair in objective.cross_entropies)
@@ -66,21 +63,29 @@ class Engine:
         return {"loss": total / divisor, **means, "learning_rate": rate, "tokens": int(tokens["main"]), **skipped}
 
     @torch.no_grad()
-    def evaluate(self, examples: Examples, windows: Integers, advance: Advance) -> float:
+    def evaluate(self, examples: Examples, sampler: Sampler) -> float:
         """The cross-entropy per token, without smoothing or dropout."""
         self.deepspeed.eval()
-        sums = torch.zeros(2, dtype=torch.float64)
-        for batch, counts in self._passes(examples, windows, seed=""):
-            loss, _ = self.deepspeed(batch, LossWeights(smoothing=0.0))
-            sums += torch.tensor([loss.item(), len(batch.scored)]) * counts
-            advance(1)
+        windows, sums = sampler.disjoint_windows(), torch.zeros(2, dtype=torch.float64)
+        share = self.share(sampler, windows)
+        with track("Validating", len(share), "batches", summary=False) as advance:
+            for own in share:
+                batch, counts = self._pass(examples, own, windows, seed="")
+                loss, _ = self.deepspeed(batch, LossWeights(smoothing=0.0))
+                sums += torch.tensor([loss.item(), len(batch.scored)]) * counts
+                advance(1)
         total, tokens = self.cluster.total(sums).tolist()
         return total / tokens
 
-    def share(self, examples: Examples, windows: Integers) -> list[Integers]:
+    def share(self, sampler: Sampler, windows: Integers) -> list[Integers]:
         """This rank's passes through the windows."""
-        tokens = examples.target_tokens(windows)
+        tokens = sampler.target_tokens(windows)
         return share_passes(windows, tokens, self.settings.micro_batch_tokens, self.cluster.rank, self.cluster.ranks)
+
+    def has_finite_weights(self) -> bool:
+        """Every rank must call this. Under ZeRO-3, `ds_tensor` is a rank's share of a weight."""
+        shares = (getattr(weight, "ds_tensor", weight) for weight in self.model.parameters())
+        return not self.cluster.largest(int(not all(share.isfinite().all() for share in shares)))
 
     def weights(self) -> dict[str, Tensor]:
         """The optimiser's fp32 weights, whole on the first rank. Every rank must call this."""
@@ -90,30 +95,10 @@ class Engine:
         weights = {name: weight.cpu() for name, weight in gathered if self.cluster.is_first}
         return weights | dict(self.model.named_buffers())
 
-    def save(self, folder: Path, tag: str, state: dict[str, Any]) -> None:
-        self.deepspeed.save_checkpoint(folder, tag, client_state={"docmt": state})
-
-    def load(self, folder: Path, tag: str) -> dict[str, Any]:
-        """Restore a checkpoint, and return the state that was saved with it."""
-        # DeepSpeed unpickles freely, which would run any code in a RUN that came from someone else.
-        with (
-            patch.dict(os.environ, TORCH_FORCE_WEIGHTS_ONLY_LOAD="1"),
-            torch.serialization.safe_globals(_saved_types()),
-        ):
-            try:
-                return self.deepspeed.load_checkpoint(folder, tag)[1]["docmt"]
-            except (pickle.UnpicklingError, AssertionError, EOFError, OSError, RuntimeError, TypeError) as error:
-                raise UserError(
-                    f"The checkpoint {folder / tag} is damaged or holds more than weights and settings. "
-                    "Restore it, or give --out a new folder."
-                ) from error
-
-    def _passes(self, examples: Examples, windows: Integers, seed: str) -> Iterator[tuple[Batch, bool]]:
-        """Each pass, and whether it counts. A rank that has run out repeats a window to keep in step."""
-        for own in self.share(examples, windows):
-            rows = own if len(own) else windows[:1]
-            built = [examples.example(start, stop, seed) for start, stop in rows.tolist()]
-            yield collate(built, examples, self.cluster.device), len(own) > 0
+    def _pass(self, examples: Examples, own: Integers, windows: Integers, seed: str) -> tuple[Batch, bool]:
+        """A pass, and whether it counts. A rank that has run out repeats one of `windows` to keep in step."""
+        built = [examples.example(start, stop, seed) for start, stop in (own if len(own) else windows[:1]).tolist()]
+        return collate(built, examples, self.cluster.device), len(own) > 0
 
 
 def start_deepspeed(module: torch.nn.Module, settings: Settings, ds_config: dict[str, Any], cluster: Cluster) -> Any:
@@ -136,11 +121,3 @@ def start_deepspeed(module: torch.nn.Module, settings: Settings, ds_config: dict
             f"DeepSpeed does not start with --ds-config {settings.ds_config} and --precision {settings.precision}. "
             f"Change one of them. Its reason: {error}"
         ) from error
-
-
-def _saved_types() -> list[Any]:
-    from deepspeed.runtime.fp16.loss_scaler import DynamicLossScaler, LossScaler
-    from deepspeed.runtime.zero.config import ZeroStageEnum
-    from deepspeed.utils.tensor_fragment import fragment_address
-
-    return [DynamicLossScaler, LossScaler, ZeroStageEnum, fragment_address]

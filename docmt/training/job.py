@@ -1,73 +1,83 @@
 """Everything that a run needs before its first update, checked so that a refusal leaves nothing behind."""
 
-from dataclasses import dataclass
-
 import torch
 
 from docmt.corpus.dataset import SCRATCH_FOLDER, Dataset
 from docmt.errors import UserError
 from docmt.models.checkpoint import load_model
-from docmt.training.batches import UpdatePlan
 from docmt.training.cluster import Cluster
 from docmt.training.defaults import complete_settings
 from docmt.training.ds_config import read_ds_config
 from docmt.training.engine import Engine
 from docmt.training.examples import Examples
-from docmt.training.objectives import OBJECTIVES, find_objective
+from docmt.training.objectives import OBJECTIVES
 from docmt.training.run import Run, RunRecord
-from docmt.training.settings import Requested
+from docmt.training.sampling import UpdatePlan
+from docmt.training.settings import Requested, Settings, check_requested
+from docmt.vocabulary.card import ModelCard
 from docmt.vocabulary.location import locate_model
-from docmt.vocabulary.scratch import find_scratch_model
+from docmt.vocabulary.scratch import SCRATCH_MODELS, find_scratch_model
 from docmt.vocabulary.vocabulary import Vocabulary
 
 
-@dataclass(frozen=True)
 class Job:
-    record: RunRecord
-    dataset: Dataset
-    vocabulary: Vocabulary
-    plan: UpdatePlan
-    # The main pair alone, whatever the objective.
-    dev: Examples
-    # Whether the weights are to be drawn, and not read.
-    untrained: bool
+    def __init__(self, record: RunRecord, dataset: Dataset, vocabulary: Vocabulary) -> None:
+        self.record, self.info, self.vocabulary = record, dataset.info, vocabulary
+        settings = record.settings
+        objective, switching = OBJECTIVES[settings.objective], (settings.switch_rate, settings.switch_languages)
+        self.train = Examples(dataset.train, self.info, vocabulary, objective, *switching)
+        sampler = self.train.sampler(settings.context, settings.window_tokens)
+        self.plan = UpdatePlan(sampler, settings.batch_tokens, settings.seed)
+        self.dev = Examples(dataset.dev, self.info, vocabulary, OBJECTIVES["main"])
+        self.dev_sampler = self.dev.sampler(settings.context, settings.window_tokens)
 
-    def start_engine(self, cluster: Cluster) -> Engine:
-        settings = self.record.settings
+    @property
+    def settings(self) -> Settings:
+        return self.record.settings
+
+    def start_engine(self, cluster: Cluster, universal_checkpoint: bool = False) -> Engine:
+        settings = self.settings
         torch.manual_seed(settings.seed)
-        model = load_model(self.vocabulary, untrained=self.untrained, dropout=settings.dropout)
-        return Engine(model, settings, self.record.ds_config, cluster)
+        model = load_model(self.vocabulary, untrained=settings.model in SCRATCH_MODELS, dropout=settings.dropout)
+        model.encoder.recompute = model.decoder.recompute = settings.checkpoint_activations
+        loading = {"checkpoint": {"load_universal": True}} if universal_checkpoint else {}
+        return Engine(model, settings, self.record.ds_config | loading, cluster)
+
+    def card(self, update: int, dev_loss: float) -> ModelCard:
+        info, sampler = self.info, self.plan.sampler
+        return ModelCard(
+            source=info.source,
+            target=info.target,
+            directions=self.train.objective.directions(info.source, info.target, info.auxiliaries),
+            context=self.settings.context,
+            context_sentences=1,
+            chunk_source_tokens=max(round(sampler.budget * sampler.source_share), 1),
+            beam=self.settings.beam,
+            update=update,
+            dev_loss=dev_loss,
+            settings=self.settings.model_dump(),
+        )
 
 
 def set_up(dataset: Dataset, run: Run, requested: Requested, cluster: Cluster) -> Job:
-    info, record = dataset.info, run.stored()
+    info, record, requested = dataset.info, cluster.on_first(run.stored), check_requested(requested)
     if record and record.data != info.content:
         raise UserError(f"{run.folder} was started on other data than {dataset.folder}. Give --out a new folder.")
-    if record and record.ranks != cluster.ranks:
-        raise UserError(f"{run.folder} was started on {record.ranks} rank(s). Resume it on as many.")
-
     model = requested.get("model", record.settings.model if record else info.model)
-    untrained = find_scratch_model(model) is not None
-    if untrained and model != info.model:
+    scratch = find_scratch_model(model)
+    if scratch and model != info.model:
         raise UserError(f"{dataset.folder} was prepared for {info.model}. Prepare it again with --model {model}.")
-    location = locate_model(str(dataset.folder / SCRATCH_FOLDER) if untrained else model)
-    requested = requested | {"model": model if untrained else location.name}
+    location = locate_model(str(dataset.folder / SCRATCH_FOLDER) if scratch else model)
+    requested["model"] = model if scratch else location.name
     vocabulary = Vocabulary(location, add_separator=True)
     if vocabulary.fingerprint != info.vocabulary:
         raise UserError(
             f"{model} has another vocabulary than the one that {dataset.folder} was prepared for ({info.model}). "
             f"Prepare the data again with --model {model}."
         )
-
     if record:
         record.settings = record.settings.resumed_with(requested, str(run.folder))
     else:
-        settings = cluster.agree(complete_settings(requested, dataset, vocabulary, cluster.device))
-        ds_config = read_ds_config(settings.ds_config)
-        record = RunRecord(data=info.content, ranks=cluster.ranks, settings=settings, ds_config=ds_config)
-    settings = record.settings
-    train, dev = (
-        Examples(split, info, vocabulary, objective, settings.context, settings.window_tokens)
-        for split, objective in ((dataset.train, find_objective(settings.objective)), (dataset.dev, OBJECTIVES["main"]))
-    )
-    return Job(record, dataset, vocabulary, UpdatePlan(train, settings.batch_tokens, settings.seed), dev, untrained)
+        settings = cluster.on_first(lambda: complete_settings(requested, dataset, vocabulary, cluster))
+        record = RunRecord(data=info.content, settings=settings, ds_config=read_ds_config(settings.ds_config))
+    return Job(record, dataset, vocabulary)

@@ -1,8 +1,5 @@
-"""RUN: the folder that holds a run's settings, log, best model and latest checkpoint."""
+"""RUN: the folder that holds a run's settings, log, best model and checkpoints."""
 
-import json
-import math
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +8,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from docmt.errors import UserError
-from docmt.files import staged, write_text
+from docmt.files import remove_drafts, staged
 from docmt.models.architecture import Architecture
 from docmt.models.checkpoint import WEIGHTS_FILE, write_settings
 from docmt.stored import Record
@@ -23,7 +20,6 @@ from docmt.vocabulary.vocabulary import Vocabulary
 class RunRecord(Record):
     # The dataset's content fingerprint.
     data: str
-    ranks: int
     settings: Settings
     ds_config: dict[str, Any]
 
@@ -36,7 +32,6 @@ class Run:
         self.model = folder / "model"
         self.checkpoints = folder / "checkpoints"
         self._record = folder / "run.json"
-        self._log = folder / "log.jsonl"
 
     def stored(self) -> RunRecord | None:
         """The run that this folder holds, if one has been started."""
@@ -46,38 +41,27 @@ class Run:
             raise UserError(f"{self.folder} exists and is not a run, so it is left alone. Give --out a new folder.")
         return None
 
+    def store(self, record: RunRecord) -> None:
+        record.write(self._record)
+
     @contextmanager
     def held(self) -> Iterator[None]:
         """Keep other jobs out. The system frees the lock when its holder dies."""
+        self.stored()
+        is_new, lock_file = not self.folder.exists(), self.folder / ".lock"
         self.folder.mkdir(parents=True, exist_ok=True)
         try:
-            lock = FileLock(self.folder / ".lock").acquire(blocking=False)
+            lock = FileLock(lock_file).acquire(blocking=False)
         except Timeout:
             raise UserError(f"{self.folder} is being trained by another job. Wait for it, or change --out.") from None
         with lock:
-            yield
-
-    def begin(self, record: RunRecord, update: int) -> None:
-        """Go on after `update`. What was logged beyond it is about to happen again."""
-        record.write(self._record)
-        # What follows the last line break was cut off by a crash.
-        lines = self._log.read_text().split("\n")[:-1] if update and self._log.exists() else []
-        write_text(self._log, "".join(f"{line}\n" for line in lines if json.loads(line)["update"] <= update))
-
-    def log(self, entry: dict[str, Any]) -> None:
-        """JSON has no NaN, so a number that is not finite is logged as null."""
-        finite = {key: None if value and not math.isfinite(value) else value for key, value in entry.items()}
-        with self._log.open("a") as stream:
-            stream.write(json.dumps(finite) + "\n")
-
-    def latest_checkpoint(self) -> str | None:
-        pointer = self.checkpoints / "latest"
-        return pointer.read_text().strip() if pointer.exists() else None
-
-    def prune_checkpoints(self) -> None:
-        for folder in self.checkpoints.glob("update-*"):
-            if folder.name != self.latest_checkpoint():
-                shutil.rmtree(folder)
+            remove_drafts(self.folder, self.model, self.checkpoints)
+            try:
+                yield
+            finally:
+                if is_new and not self._record.exists():  # It was refused before it began.
+                    lock_file.unlink(missing_ok=True)
+                    self.folder.rmdir()
 
     def save_model(self, weights: bytes, card: ModelCard, vocabulary: Vocabulary, architecture: Architecture) -> None:
         """The folder appears whole. After that only files are swapped, so that it is never absent."""

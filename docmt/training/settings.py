@@ -1,8 +1,9 @@
-"""The settings of a run. All are fixed at its first start, except the few that only say when to stop or save."""
+"""The settings of a run. All are fixed at its first start, except those that leave its updates as they are."""
 
-from typing import Any
+from math import ceil
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from docmt.choices import Context, Precision
 from docmt.errors import UserError
@@ -10,7 +11,8 @@ from docmt.errors import UserError
 # Settings by name, holding only those that the user gave.
 Requested = dict[str, Any]
 
-_FREE_TO_CHANGE = {"max_updates", "patience", "save_every", "micro_batch_tokens"}
+RUN_LENGTH = {"epochs", "max_updates"}
+_FREE_TO_CHANGE = RUN_LENGTH | {"patience", "save_every", "micro_batch_tokens", "checkpoint_activations"}
 
 
 class Settings(BaseModel):
@@ -23,6 +25,9 @@ class Settings(BaseModel):
     context: Context
     window_tokens: int = Field(ge=16)
     mkl_weight: float = Field(default=0.25, ge=0)
+    switch_rate: float = Field(default=0.5, ge=0, le=1)
+    # The most auxiliary languages in one code-switched source: the paper's W.
+    switch_languages: int = Field(default=1, ge=1)
     label_smoothing: float = Field(default=0.1, ge=0, lt=1)
     # None keeps the model's own rates.
     dropout: float | None = Field(default=None, ge=0, lt=1)
@@ -32,12 +37,15 @@ class Settings(BaseModel):
     max_updates: int = Field(ge=1)
     batch_tokens: int = Field(ge=1)
     micro_batch_tokens: int = Field(ge=1)
+    checkpoint_activations: bool = False
     validate_every: int = Field(ge=1)
     patience: int = Field(default=5, ge=1)
     save_every: int = Field(ge=1)
-    seed: int = Field(ge=0)
+    seed: int = Field(ge=0, lt=2**63)
     precision: Precision
     ds_config: str
+    # What `translate` uses by default with the trained model.
+    beam: int = Field(default=4, ge=1, le=64)
 
     def rate_at(self, update: int) -> float:
         """Linear warm-up, then inverse square root. It ignores `max_updates`, so a run can be extended."""
@@ -47,19 +55,31 @@ class Settings(BaseModel):
         for name in sorted(requested.keys() - _FREE_TO_CHANGE):
             if requested[name] != getattr(self, name):
                 raise UserError(
-                    f"{run} was started with {option(name)} {getattr(self, name)}, not {requested[name]}. "
+                    f"{run} was started with {_option(name)} {getattr(self, name)}, not {requested[name]}. "
                     "Resume it as it was, or give --out a new folder."
                 )
-        return check_settings(self.model_dump() | requested)
+        length = run_length(requested, round(self.max_updates / self.epochs)) if requested.keys() & RUN_LENGTH else {}
+        return self.model_copy(update=requested | length)
 
 
-def check_settings(values: dict[str, Any]) -> Settings:
-    try:
-        return Settings(**values)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise UserError(f"{option(str(problem['loc'][0]))} {problem['input']}: {problem['msg']}.") from error
+def run_length(requested: Requested, updates_per_epoch: int) -> Requested:
+    """Both of RUN_LENGTH, from either."""
+    updates = requested.get("max_updates") or ceil(requested["epochs"] * updates_per_epoch)
+    return {"max_updates": updates, "epochs": updates / updates_per_epoch}
 
 
-def option(name: str) -> str:
+def check_requested(requested: Requested) -> Requested:
+    """Each value is checked alone, since the defaults of the others are worked out from it."""
+    checked = {}
+    for name, value in requested.items():
+        field = Settings.model_fields[name]
+        kind: Any = Annotated[field.annotation, field]
+        try:
+            checked[name] = TypeAdapter(kind, config=ConfigDict(allow_inf_nan=False)).validate_python(value)
+        except ValidationError as error:
+            raise UserError(f"{_option(name)} {value}: {error.errors()[0]['msg']}.") from error
+    return checked
+
+
+def _option(name: str) -> str:
     return "--" + name.replace("_", "-")

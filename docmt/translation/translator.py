@@ -38,13 +38,13 @@ class Translator:
         *,
         context: Context | None = None,
         context_sentences: int | None = None,
-        beam: int = 4,
+        beam: int | None = None,
         any_direction: bool = False,
     ) -> None:
         location = locate_model(str(model))
         card = location.card
         trained_context = card.context if card else "none"
-        self.context, self.beam = context or trained_context, beam
+        self.context, self.beam = context or trained_context, beam or (card.beam if card else 4)
         self.vocabulary = Vocabulary(location, add_separator=self.context != "none")
         self.source, self.target = choose_direction(self.vocabulary, source, target, any_direction)
         if self.context != "none" and trained_context == "none":
@@ -68,7 +68,9 @@ class Translator:
             self._passes.in_chunks(sentences, bounds)
 
         # A model with byte tokens can write a line break, which would add a segment to plain text.
-        outputs = (" ".join(self.vocabulary.decode(sentence.output).splitlines()) for sentence in sentences)
+        decoded = (" ".join(self.vocabulary.decode(sentence.output).splitlines()) for sentence in sentences)
+        # Where every try gave nothing, the source is better than a gap.
+        outputs = (text or sentence.text for text, sentence in zip(decoded, sentences, strict=True))
         assembled = (segment.assemble(outputs) for segment in segments)
         doubts = {
             number: sentence.doubt

@@ -17,6 +17,7 @@ class ModelCard(Record):
     context_sentences: int
     # Source tokens in a chunk whose translation fills a training window.
     chunk_source_tokens: int
+    beam: int
     update: int
     dev_loss: float
     settings: dict[str, Any]

@@ -1,16 +1,21 @@
+import json
+
 import numpy as np
 import pytest
 
 from docmt.corpus.dataset import Dataset
-from docmt.training.batches import UpdatePlan, share_passes
+from docmt.corpus.gathering import Languages, SplitFiles
+from docmt.corpus.prepare import prepare
+from docmt.training import sampling
 from docmt.training.examples import Examples
 from docmt.training.objectives import OBJECTIVES
+from docmt.training.sampling import UpdatePlan, share_passes
 from tests.parity import vocabulary_of
 
 
 def test_triplets_and_switches_hold_the_right_text(checkpoints, small_dataset):
     dataset, vocabulary = small_dataset(checkpoints["m2m100"]), vocabulary_of(checkpoints["m2m100"], add_separator=True)
-    origin = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["tpd+mkl"], "window", 128)
+    origin = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["tpd+mkl"])
 
     def text(language, side, rows):
         return " <sep> ".join(vocabulary.decode(dataset.train.columns[language, side][row]) for row in rows)
@@ -40,10 +45,36 @@ def test_triplets_and_switches_hold_the_right_text(checkpoints, small_dataset):
     assert list(origin.example(8, 10, seed="")) == ["main"]
 
 
+@pytest.mark.parametrize(("languages", "rate"), [(1, 0.5), (2, 0.5), (2, 0.9), (2, 0)])
+def test_switching_among_several_auxiliaries(languages, rate, tmp_path):
+    codes = ["en", "de", "fr", "it", "es"]
+    for split, word in {"train": "one", "dev": "two"}.items():
+        (tmp_path / f"{split}.jsonl").write_text(json.dumps({code: [f"{code} {word}"] * 20 for code in codes}))
+    files = {split: SplitFiles([str(tmp_path / f"{split}.jsonl")]) for split in ("train", "dev")}
+    prepare(tmp_path / "data", files, Languages("en", "de", codes[2:]), "scratch:tiny", 1)
+    dataset, vocabulary = Dataset(tmp_path / "data"), vocabulary_of(tmp_path / "data/scratch")
+    origin = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["tpd+mkl"], rate, languages)
+
+    def languages_in(tokens):
+        return [vocabulary.decode(sentence)[:2] for sentence in vocabulary.layout("en", "de").split(tokens[1:-1])]
+
+    examples = [origin.example(0, 20, str(seed)) for seed in range(100)]
+    switches = [[code for code in languages_in(example["switched"][0]) if code != "en"] for example in examples]
+    assert np.mean([*map(len, switches)]) / 20 == pytest.approx(max(rate, 1 / 20), abs=0.03)
+    assert max(len(set(switched)) for switched in switches) == (languages if rate else 1)
+    drawn = [
+        (languages_in(example["auxiliary"][0])[0], languages_in(example["transitive"][1])[0]) for example in examples
+    ]
+    assert set(drawn) == {(code, code) for code in codes[2:]}
+
+
+@pytest.mark.parametrize("shard_sentences", [400, 10_000])
 @pytest.mark.parametrize("context", ["none", "window", "chunk"])
-def test_an_epoch_covers_every_sentence_in_updates_of_the_asked_size(context, toy_data):
+def test_an_epoch_covers_every_sentence_in_updates_of_the_asked_size(context, shard_sentences, toy_data, monkeypatch):
+    monkeypatch.setattr(sampling, "_SHARD_SENTENCES", shard_sentences)
+    monkeypatch.setattr(sampling, "_BLOCK_SENTENCES", 10)
     dataset, vocabulary = Dataset(toy_data), vocabulary_of(toy_data / "scratch")
-    examples = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["main"], context, 512)
+    examples = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["main"]).sampler(context, 512)
     plan = UpdatePlan(examples, batch_tokens=600, seed=3)
     per_epoch, orders = plan.updates_per_epoch, []
     for first in (1, per_epoch + 1):
@@ -51,6 +82,7 @@ def test_an_epoch_covers_every_sentence_in_updates_of_the_asked_size(context, to
         assert all(500 < examples.target_tokens(windows).sum() < 700 for windows in updates)
         windows = np.concatenate(updates).tolist()
         trained = [row for start, stop in windows for row in range(stop - 1 if context == "window" else start, stop)]
+        assert all(start // 4 == (stop - 1) // 4 for start, stop in windows)  # Documents have four sentences.
         assert sorted(trained) == list(range(dataset.train.bounds[-1]))
         orders.append(trained)
     assert orders[0] != orders[1]

@@ -1,38 +1,48 @@
-"""Real processes on the loopback interface."""
+"""Several ranks give what one does.
 
-import os
-import socket
-import subprocess
-import sys
+The dataset's dev set is one window, so a rank has nothing to validate. Its updates have odd numbers of
+windows, and one of its documents has no French.
+"""
 
 import pytest
-import torch
-from safetensors.torch import load_file
 
+from docmt.training.launch import slurm_variables
 from docmt.training.loop import train
-from tests.commands import read_jsonl
+from tests import parity
+from tests.checkpoints import load_original
+from tests.training.processes import assert_same_training, needs_two_ranks, train_under
+
+SETTINGS = {"max_updates": 4, "validate_every": 2, "warmup_updates": 2, "batch_tokens": 50, "micro_batch_tokens": 15}
+SETTINGS |= {"context": "chunk", "precision": "fp32", "learning_rate": 1e-3, "dropout": 0}
+STAGES = ["zero1", "zero2", "zero3"]
 
 
-@pytest.mark.skipif(torch.cuda.device_count() == 1, reason="two ranks need two GPUs, or none")
-@pytest.mark.parametrize("ds_config", ["zero1", "zero2", "zero3"])
-def test_two_ranks_train_as_one_does(ds_config, small_dataset, tmp_path):
-    """The dev set has one window, so the second rank has nothing of its own to validate."""
+@needs_two_ranks
+@pytest.mark.parametrize(
+    ("launcher", "ds_config"),
+    [*(("nodes", stage) for stage in STAGES), *zip(["devices", "torchrun", "slurm"], STAGES, strict=True)],
+)
+def test_two_ranks_train_as_one_does(launcher, ds_config, small_dataset, tmp_path):
     dataset = small_dataset("scratch:tiny")
-    settings = {"max_updates": 4, "validate_every": 2, "batch_tokens": 50, "micro_batch_tokens": 15, "dropout": 0}
-    settings |= {"context": "chunk", "precision": "fp32", "learning_rate": 1e-3}
-    train(dataset, tmp_path / "one", settings)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
-    options = [f"--{name.replace('_', '-')}={value}" for name, value in (settings | {"ds_config": ds_config}).items()]
-    command = [*launcher, f"--master-port={port}", "-m", "docmt", "train", dataset.folder, "--out", tmp_path / "two"]
-    loopback = {"GLOO_SOCKET_IFNAME": "lo", "NCCL_SOCKET_IFNAME": "lo"}
-    subprocess.run([*command, *options], env=os.environ | loopback, check=True, timeout=300)
+    train(dataset, tmp_path / "one", SETTINGS)
+    train_under(launcher, dataset, tmp_path / "two", SETTINGS | {"ds_config": ds_config})
+    assert_same_training(tmp_path / "two", tmp_path / "one")
+    parity.assert_packed_logits_match(parity.vocabulary_of(tmp_path / "two"), load_original(tmp_path / "two/model"))
 
-    one, two = (read_jsonl(tmp_path / run / "log.jsonl") for run in ("one", "two"))
-    for expected, found in zip(one, two, strict=True):
-        assert found | {"tokens_per_second": 0} == pytest.approx(expected | {"tokens_per_second": 0}, rel=1e-3)
-    weights = [load_file(tmp_path / run / "model/model.safetensors") for run in ("one", "two")]
-    # A key's bias has no effect, so its gradient is rounding noise, which Adam scales up to a full step.
-    meaningful = [{name: weight for name, weight in side.items() if "k_proj.bias" not in name} for side in weights]
-    torch.testing.assert_close(*meaningful, atol=1e-4, rtol=0)
+
+@needs_two_ranks
+@pytest.mark.parametrize("ds_config", STAGES)
+def test_a_run_resumes_on_another_number_of_ranks(ds_config, small_dataset, tmp_path):
+    dataset, settings = small_dataset("scratch:tiny"), SETTINGS | {"ds_config": ds_config}
+    train(dataset, tmp_path / "whole", settings | {"max_updates": 6})
+    train(dataset, tmp_path / "parts", settings | {"max_updates": 2})
+    train_under("devices", dataset, tmp_path / "parts", {"max_updates": 4})
+    train(dataset, tmp_path / "parts", {"max_updates": 6})
+    assert_same_training(tmp_path / "parts", tmp_path / "whole")
+
+
+def test_slurm_tasks_meet_at_the_first_host():
+    step = {"SLURM_STEP_NUM_TASKS": "16", "SLURM_PROCID": "9", "SLURM_LOCALID": "1", "SLURM_JOB_ID": "123456"}
+    variables = slurm_variables(step | {"SLURM_STEP_NODELIST": "gpu[03-05,09],big1"})
+    assert list(variables.values()) == ["9", "16", "1", "gpu03", "23456"]
+    assert slurm_variables(step | {"SLURM_STEP_NUM_TASKS": "1"}) == slurm_variables(step | {"RANK": "0"}) == {}

@@ -7,7 +7,7 @@ import pickle
 import pytest
 import torch
 import transformers
-from safetensors.torch import load_file
+from tensorboardX.proto.event_pb2 import Event
 
 from docmt.corpus.dataset import Dataset
 from docmt.errors import UserError
@@ -17,13 +17,13 @@ from docmt.translation.translator import Translator
 from tests import parity
 from tests.checkpoints import load_original
 from tests.commands import read_jsonl
+from tests.training.processes import assert_same_training
 
 SHORT = {"max_updates": 2, "validate_every": 2, "batch_tokens": 100}
 
 
 def updates_of(run):
-    entries = [entry for entry in read_jsonl(run / "log.jsonl") if "loss" in entry]
-    return [{key: value for key, value in entry.items() if key != "tokens_per_second"} for entry in entries]
+    return [entry for entry in read_jsonl(run / "log.jsonl") if "loss" in entry]
 
 
 def test_a_trained_run_loads_in_plain_transformers(checkpoint, small_dataset, tmp_path):
@@ -61,29 +61,40 @@ def test_a_trained_run_loads_in_plain_transformers(checkpoint, small_dataset, tm
 
 
 @pytest.mark.parametrize(
-    ("precision", "ds_config"), [("fp32", "zero1"), ("bf16", "zero1"), ("bf16", "zero2"), ("fp32", "zero3")]
+    "change",
+    [
+        {"micro_batch_tokens": 15},
+        {"checkpoint_activations": True, "dropout": 0.1},
+        {"checkpoint_activations": True, "ds_config": "zero3"},
+        {"ds_config": "zero2-offload"},
+        {"ds_config": "zero3-offload"},
+    ],
+    ids=str,
 )
-def test_a_resumed_run_is_the_uninterrupted_one(precision, ds_config, small_dataset, tmp_path):
+def test_saving_memory_does_not_change_the_updates(change, small_dataset, tmp_path):
     dataset = small_dataset("scratch:tiny")
-    settings = {"batch_tokens": 60, "micro_batch_tokens": 30, "warmup_updates": 3, "validate_every": 4, "save_every": 4}
-    settings |= {"precision": precision, "ds_config": ds_config}
-    train(dataset, tmp_path / "whole", settings | {"max_updates": 12})
-    train(dataset, tmp_path / "parts", settings | {"max_updates": 4})
-    with (tmp_path / "parts/log.jsonl").open("a") as log:  # As a crash after the checkpoint leaves it.
-        log.write('{"update": 5, "loss": 9}\n{"upda')
-    train(dataset, tmp_path / "parts", {"max_updates": 12})
-    assert updates_of(tmp_path / "parts") == updates_of(tmp_path / "whole")
-    weights = [load_file(tmp_path / run / "model/model.safetensors") for run in ("whole", "parts")]
-    torch.testing.assert_close(*weights, atol=0, rtol=0)
-    assert [path.name for path in (tmp_path / "parts/checkpoints").glob("update-*")] == ["update-12"]
+    settings = SHORT | {
+        "max_updates": 4,
+        "dropout": change.get("dropout", 0),
+        "precision": "fp32",
+        "learning_rate": 1e-3,
+    }
+    train(dataset, tmp_path / "plain", settings)
+    train(dataset, tmp_path / "changed", settings | change)
+    assert_same_training(tmp_path / "changed", tmp_path / "plain")
 
 
-def test_the_micro_batch_does_not_change_the_update(small_dataset, tmp_path):
-    dataset, losses = small_dataset("scratch:tiny"), []
-    for size in (15, 10_000):
-        train(dataset, tmp_path / str(size), SHORT | {"max_updates": 4, "dropout": 0, "micro_batch_tokens": size})
-        losses.append([entry["loss"] for entry in updates_of(tmp_path / str(size))])
-    assert losses[0] == pytest.approx(losses[1], rel=1e-4)
+def test_tensorboard_gets_what_the_log_does(small_dataset, tmp_path):
+    train(small_dataset("scratch:tiny"), tmp_path / "run", SHORT)
+    [path] = (tmp_path / "run/tensorboard").iterdir()
+    data, found = path.read_bytes(), {}
+    while data:  # Each record is its length, a checksum, the event and a checksum.
+        length = int.from_bytes(data[:8], "little")
+        event, data = Event.FromString(data[12 : 12 + length]), data[16 + length :]
+        found |= {(event.step, value.tag): value.simple_value for value in event.summary.value}
+    log = read_jsonl(tmp_path / "run/log.jsonl")
+    expected = {(entry["update"], name): value for entry in log for name, value in entry.items() if name != "update"}
+    assert found == pytest.approx(expected)
 
 
 def test_fp16_with_loss_scaling_follows_fp32(small_dataset, tmp_path, monkeypatch):
@@ -150,7 +161,7 @@ def test_code_in_a_checkpoint_is_not_run(small_dataset, tmp_path):
         ({"window_tokens": 129}, "has 128 positions"),
         ({"label_smoothing": 1.5}, "--label-smoothing 1.5"),
         ({"model": "scratch:base"}, "Prepare it again"),
-        ({"ds_config": "zero9"}, "one of: zero1, zero2, zero3"),
+        ({"ds_config": "zero9"}, "one of: zero1, zero2, zero2-offload"),
         ({"ds_config": {"zero_optimization": {"stage": 0}}}, "does not use ZeRO"),
         ({"ds_config": {"train_batch_size": 8}}, '"train_batch_size".*--batch-tokens'),
     ],

@@ -62,7 +62,7 @@ def test_step_equals_four_plain_passes(family, objective, checkpoints, small_dat
     original = load_original(folder)
 
     def examples_for(name):
-        origin = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES[name], "window", 128)
+        origin = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES[name])
         windows = [(0, 3), (5, 8), (6, 7), (8, 10), (12, 13), (16, 20)]
         return [origin.example(*window, seed="") for window in windows], origin
 
@@ -92,6 +92,6 @@ def test_step_equals_four_plain_passes(family, objective, checkpoints, small_dat
 
 def test_the_source_is_encoded_once_for_both_of_its_pairs(checkpoints, small_dataset):
     dataset, vocabulary = small_dataset(checkpoints["nllb"]), vocabulary_of(checkpoints["nllb"], add_separator=True)
-    origin = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["tpd+mkl"], "window", 128)
+    origin = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["tpd+mkl"])
     batch = collate([origin.example(0, 3, seed="")], origin, CPU)
     assert (len(batch.sources.lengths), len(batch.decoder_inputs.lengths)) == (3, 4)

@@ -1,0 +1,123 @@
+"""Which windows each update trains on, and which rank takes them in which pass.
+
+Nothing here reads the whole corpus, so start-up time and memory do not grow with it. An epoch deals blocks of
+consecutive sentences into shards, and only the current shard is cut into windows and shuffled.
+"""
+
+from functools import lru_cache
+from itertools import pairwise
+from math import ceil
+
+import numpy as np
+
+from docmt.choices import Context
+from docmt.corpus.dataset import ColumnName, Split
+from docmt.errors import UserError
+from docmt.windows import Integers, chunks, offsets_of, sliding_windows, window_sums
+
+# A sliding window has one of these numbers of earlier sentences. One is what translation usually reads.
+_EARLIER_SENTENCES = (0, 1, 1, 2, 3)
+# A block runs on to the end of its last document, unless that is too far.
+_BLOCK_SENTENCES, _MOST_OVERRUN = 256, 4096
+_SHARD_SENTENCES = 2**18
+
+
+class Sampler:
+    def __init__(self, split: Split, columns: list[ColumnName], context: Context, budget: int) -> None:
+        """`columns` are those in use, the main pair's first. `budget` is a window's room for its sentences."""
+        self.split, self.context, self.budget = split, context, budget
+        self.columns = [split.columns[name] for name in columns]
+        self.sentences = int(split.bounds[-1])
+        even = np.arange(0, self.sentences, _BLOCK_SENTENCES)
+        next_start = split.bounds[np.searchsorted(split.bounds, even)]
+        edges = np.unique([*np.where(next_start - even <= _MOST_OVERRUN, next_start, even), self.sentences])
+        self.blocks = np.column_stack([edges[:-1], edges[1:]])
+        self.shards = ceil(self.sentences / _SHARD_SENTENCES)
+
+        # Figures for the corpus, from blocks spread through it. They are exact while it is one shard.
+        rows, _ = self._rows(self.blocks[:: self.shards])
+        costs = self._costs(rows)
+        self.too_long = round((costs > budget).mean() * self.sentences)
+        self.source_share = (self.columns[0].lengths(rows) + 1).sum() / costs.sum()
+        if self.too_long == self.sentences:
+            raise UserError(
+                f"Every segment of a split is longer than {budget} tokens. "
+                "Raise --window-tokens, or give the corpus one sentence per segment."
+            )
+
+    def shard_windows(self, seed: int, epoch: int, shard: int) -> Integers:
+        """One shard's training windows, shuffled."""
+        blocks = np.random.default_rng([seed, epoch]).permutation(self.blocks)
+        blocks = split_evenly(blocks, blocks[:, 1] - blocks[:, 0], self.shards)[shard]
+        draw = np.random.default_rng([seed, epoch, shard + 1])
+        if self.context != "window":
+            return draw.permutation(self.disjoint_windows(blocks))
+        rows, bounds = self._rows(blocks)
+        earlier = draw.choice(_EARLIER_SENTENCES, len(rows))
+        return draw.permutation(_renumber(sliding_windows(self._costs(rows), bounds, earlier, self.budget), rows))
+
+    def disjoint_windows(self, blocks: Integers | None = None) -> Integers:
+        """Windows in the context's style that hold each sentence once, unless it is too long."""
+        rows, bounds = self._rows(self.blocks if blocks is None else blocks)
+        costs = self._costs(rows)
+        windows = chunks(costs, bounds, self.budget, {"none": 1, "window": 2, "chunk": None}[self.context])
+        return _renumber(windows[window_sums(costs, windows) <= self.budget], rows)
+
+    def target_tokens(self, windows: Integers) -> Integers:
+        """Each window's target tokens in the main pair, with its separators and its end."""
+        return np.diff(self.columns[1].offsets[windows] + windows)[:, 0]
+
+    def _rows(self, blocks: Integers) -> tuple[Integers, Integers]:
+        """The blocks' sentences, and where among those a document or a block starts."""
+        rows = np.concatenate([np.arange(*block) for block in blocks])
+        starts_document = self.split.bounds[np.searchsorted(self.split.bounds, rows)] == rows
+        return rows, np.union1d(np.flatnonzero(starts_document), offsets_of(blocks[:, 1] - blocks[:, 0]))
+
+    def _costs(self, rows: Integers) -> Integers:
+        """A sentence costs its longest version, so that every pair and every switched source fits."""
+        return np.maximum.reduce([column.lengths(rows) for column in self.columns]) + 1
+
+
+class UpdatePlan:
+    """The windows of each update. They follow from the seed and the update's number alone."""
+
+    def __init__(self, sampler: Sampler, batch_tokens: int, seed: int) -> None:
+        self.sampler, self.seed = sampler, seed
+        self._shard = lru_cache(maxsize=1)(self._cut_shard)
+        first = sampler.shard_windows(seed, 0, 0)
+        tokens = int(sampler.target_tokens(first).sum())
+        self._updates_per_shard = max(min(round(tokens / batch_tokens), len(first)), 1)
+        self.epoch_tokens, self.updates_per_epoch = tokens * sampler.shards, self._updates_per_shard * sampler.shards
+
+    def windows(self, update: int) -> tuple[Integers, str]:
+        """For an update, counted from 1: its windows, and the seed of their draws."""
+        epoch, index = divmod(update - 1, self.updates_per_epoch)
+        shard, index = divmod(index, self._updates_per_shard)
+        updates = self._shard(epoch, shard)
+        return updates[index % len(updates)], f"{self.seed} {epoch}"
+
+    def _cut_shard(self, epoch: int, shard: int) -> list[Integers]:
+        windows = self.sampler.shard_windows(self.seed, epoch, shard)
+        return split_evenly(windows, self.sampler.target_tokens(windows), min(self._updates_per_shard, len(windows)))
+
+
+def share_passes(windows: Integers, tokens: Integers, pass_tokens: int, rank: int, ranks: int) -> list[Integers]:
+    """One rank's passes. Every rank gets the same number, as ZeRO needs, so some may be empty."""
+    passes = min(ceil(tokens.sum() / ranks / pass_tokens), ceil(len(windows) / ranks))
+    own = np.argsort(tokens, kind="stable")[rank::ranks]
+    return split_evenly(windows[own], tokens[own], passes)
+
+
+def split_evenly(items: Integers, sizes: Integers, parts: int) -> list[Integers]:
+    """Consecutive runs of about equal size. None is empty while there are enough items."""
+    if len(items) <= parts:
+        return [items[index : index + 1] for index in range(parts)]
+    steps = np.arange(1, parts)
+    ideal = np.searchsorted(np.cumsum(sizes) - sizes / 2, steps * sizes.sum() / parts)
+    cuts = np.maximum.accumulate((ideal - steps).clip(0, len(items) - parts)) + steps
+    return [items[start:stop] for start, stop in pairwise([0, *cuts, len(items)])]
+
+
+def _renumber(windows: Integers, rows: Integers) -> Integers:
+    """From positions among `rows` to sentences of the corpus."""
+    return np.column_stack([rows[windows[:, 0]], rows[windows[:, 1] - 1] + 1])

@@ -1,0 +1,56 @@
+from dataclasses import replace
+
+import pytest
+import torch
+import transformers
+
+from docmt.models.architecture import read_architecture
+from docmt.models.packing import pack
+from docmt.models.transformer import Transformer
+from docmt.training.memory import Footprint
+from tests.parity import CPU
+
+GIB = 2**30
+M2M100_418M = transformers.M2M100Config()
+NLLB_3B = transformers.M2M100Config(
+    vocab_size=256_206, d_model=2048, encoder_layers=24, decoder_layers=24, encoder_ffn_dim=8192, decoder_ffn_dim=8192
+)
+
+
+@pytest.mark.parametrize(
+    ("config", "gpus", "gib", "expected"),
+    [
+        (M2M100_418M, 1, 80, "zero1"),
+        (M2M100_418M, 1, 12, "zero2-offload"),
+        (NLLB_3B, 8, 80, "zero1"),
+        (NLLB_3B, 8, 48, "zero2"),
+        (NLLB_3B, 16, 32, "zero3"),
+        (NLLB_3B, 1, 24, "zero3-offload"),
+    ],
+    ids=lambda value: str(getattr(value, "d_model", value)),
+)
+def test_the_lightest_config_that_fits(config, gpus, gib, expected):
+    assert Footprint(read_architecture(config, True), "fp16").lightest_config(gpus, gib * GIB) == expected
+
+
+@pytest.mark.parametrize("kind", ["m2m100", "flan-t5"])
+def test_the_estimate_covers_what_a_pass_keeps(kind):
+    shape = {"d_model": 256, "vocab_size": 50}
+    config = transformers.T5Config(d_ff=512, num_heads=4, num_layers=2, feed_forward_proj="gated-gelu", **shape)
+    if kind == "m2m100":
+        sizes = {"layers": 2, "ffn_dim": 1024, "attention_heads": 4}
+        stacks = {f"{stack}_{name}": size for stack in ("encoder", "decoder") for name, size in sizes.items()}
+        config = transformers.M2M100Config(**stacks, **shape)
+    # A GPU's fused attention keeps no scores, and the CPU's does so only without dropout.
+    architecture = replace(read_architecture(config, True), attention_dropout=0.0)
+    model, text, kept = Transformer(architecture).train(), pack([[5] * 24] * 8, CPU), {}
+
+    def note(tensor):
+        kept[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage().nbytes()
+        return tensor
+
+    with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
+        _states = model(text, text, text.lengths)
+    weights = {weight.data_ptr() for weight in model.parameters()}
+    per_token = sum(size for address, size in kept.items() if address not in weights) / len(text.tokens)
+    assert per_token < Footprint(architecture, "fp32").token_bytes < 2 * per_token
