@@ -7,7 +7,6 @@ import torch.nn.functional as F
 import transformers
 from torch import Tensor, nn
 
-from docmt.training.cluster import Cluster
 from docmt.training.engine import start_deepspeed
 from docmt.training.examples import Example
 from docmt.training.job import Job
@@ -100,9 +99,9 @@ PEERS = {"plain": Plain, "batched": Batched, "tuned": Tuned}
 class PeerEngine:
     """Takes the same windows as docmt's engine, in the same length-sorted passes."""
 
-    def __init__(self, peer: Plain, cluster: Cluster) -> None:
+    def __init__(self, peer: Plain) -> None:
         self.settings, self.vocabulary = peer.settings, peer.job.vocabulary
-        self.deepspeed = start_deepspeed(peer.train(), peer.settings, peer.job.record.ds_config, cluster)
+        self.deepspeed = start_deepspeed(peer.train(), peer.settings, peer.job.record.ds_config)
         peer.to(peer.model.dtype)  # DeepSpeed leaves buffers in fp32, which M2M100 cannot add to its states.
 
     def update(self, origin, plan, number: int) -> dict[str, float]:

@@ -103,7 +103,7 @@ def write_starting_model(job: Job, folder: Path) -> None:
 def measure(side: str, job: Job, start: Path, cluster: Cluster, arguments: argparse.Namespace) -> dict:
     """The median of the timed updates' rates, in the main pair's target tokens per second."""
     on_gpu = cluster.device.type == "cuda"
-    engine = job.start_engine(cluster) if side == "docmt" else PeerEngine(PEERS[side](start, job), cluster)
+    engine = job.start_engine(cluster) if side == "docmt" else PeerEngine(PEERS[side](start, job))
     rates, losses = [], []
     try:
         for number in range(1, arguments.warmup + arguments.updates + 1):

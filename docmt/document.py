@@ -26,5 +26,8 @@ class ParallelDocument:
         return len(next(iter(self.sides.values())))
 
     def select(self, rows: list[int]) -> "ParallelDocument":
+        """With only these rows, which must be in order."""
+        if len(rows) == len(self):
+            return self
         sides = {language: [segments[row] for row in rows] for language, segments in self.sides.items()}
         return ParallelDocument(self.id, sides)

@@ -32,7 +32,8 @@ def find_language(spelling: str) -> str | None:
     code = Language.get(code).prefer_macrolanguage().language
     usual = Language.make(code).maximize().script
     script = script.title() if script else Language.make(code, territory=(region or "").upper()).maximize().script
-    return code if script == usual else f"{code}-{script}"
+    # NLLB calls Korean's script Hang, and CLDR calls it Kore.
+    return code if script in (usual, "Hang") else f"{code}-{script}"
 
 
 def _find_name(name: str) -> str | None:

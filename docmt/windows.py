@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 
 Integers = NDArray[np.int64]
 
+# The usual limit for each side of a window.
+WINDOW_TOKENS = 512
+
 
 def offsets_of(lengths: Integers | list[int]) -> Integers:
     """Where each of consecutive runs starts, and where the last one ends."""

@@ -14,6 +14,7 @@ from docmt.languages import find_language, parse_language
         ("zh", "zh zho zho-CN zh_CN zho_Hans cmn Chinese"),
         ("zh-Hant", "zh-TW zho_Hant"),
         ("ar", "ar arb arb_Arab ar_AR"),
+        ("ko", "ko_KR kor_Hang"),
         ("en", "en_XX eng english"),
     ],
 )

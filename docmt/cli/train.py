@@ -91,7 +91,9 @@ def train(
         with redirect_stdout(sys.stderr):  # DeepSpeed prints.
             standing = train(dataset, out, requested)
     except Stopped as stop:
+        join_cluster().leave()
         raise typer.Exit(128 + stop.signal_number) from None
+    join_cluster().leave()
     if join_cluster().is_first:
         print_table(
             ["Model", "Update", "Dev loss"],

@@ -15,7 +15,7 @@ def translate(
         list[Path] | None, Argument(metavar="[INPUT]...", help="Plain text, JSONL or IWSLT XML. [default: stdin]")
     ] = None,
     output: Annotated[
-        Path | None,
+        str | None,
         Option("--output", "-o", metavar="PATH", help="A file, or a folder for several inputs. [default: stdout]"),
     ] = None,
     src: Annotated[str | None, Option(metavar="LANG", help="Source language. [default: the model's]")] = None,

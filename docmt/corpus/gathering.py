@@ -107,7 +107,7 @@ def with_both_sides(documents: list[ParallelDocument], languages: Languages) -> 
         source, target = (document.sides[language] for language in languages.pair)
         rows = [row for row in range(len(document)) if source[row] and target[row]]
         if rows:
-            kept.append(document if len(rows) == len(document) else document.select(rows))
+            kept.append(document.select(rows))
     return kept
 
 

@@ -25,7 +25,7 @@ class FileName:
 
 def read_name(path: Path, languages: Collection[str]) -> FileName:
     """The language is the rightmost of `languages` in the file's name, or else its folder's."""
-    name, folder = path.name, path.absolute().parent
+    name, folder = path.name, path.parent.resolve()
     pairs = _pairs(name)
     words = [word for word in _LANGUAGE.finditer(name) if not any(word.start() in span for span in pairs)]
     language = None

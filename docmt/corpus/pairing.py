@@ -52,7 +52,7 @@ def pair_files(patterns: Sequence[str], languages: Sequence[str]) -> list[Sides]
 
 def _expand(patterns: Sequence[str]) -> dict[Path, str | None]:
     """Each file, with its language where the pattern is `de=PATTERN`."""
-    files: dict[Path, str | None] = {}
+    files: dict[Path, tuple[Path, str | None]] = {}
     for pattern in patterns:
         prefix, _, rest = pattern.partition("=")
         label = find_language(prefix) if rest and not Path(pattern).exists() else None
@@ -61,8 +61,8 @@ def _expand(patterns: Sequence[str]) -> dict[Path, str | None]:
         found = [path for match in sorted(matches) for path in _files_in(match)]
         if not found:
             raise UserError(f"{place}: no such file. Give a file, a folder that holds files, or a quoted glob.")
-        files |= dict.fromkeys(found, label)
-    return files
+        files |= {path.parent.resolve() / path.name: (path, label) for path in found}  # Two routes give one file.
+    return dict(files.values())
 
 
 def _files_in(place: Path) -> list[Path]:

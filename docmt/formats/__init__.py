@@ -10,6 +10,7 @@ from docmt.formats.base import CorpusFile
 from docmt.formats.iwslt import IwsltXml
 from docmt.formats.jsonl import JsonLines
 from docmt.formats.text import PlainText, divide
+from docmt.progress import log
 
 READERS: dict[Format, Callable[[str, bytes], CorpusFile]] = {
     "text": PlainText,
@@ -21,6 +22,8 @@ _SUFFIXES: dict[str, Format] = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": 
 # Read as plain text, these would have their markup translated or scored.
 _NOT_PLAIN = {".csv", ".docx", ".gz", ".htm", ".html", ".md", ".mdx", ".parquet", ".pdf", ".sgm", ".sgml"}
 _NOT_PLAIN |= {".srt", ".tmx", ".tsv", ".vtt", ".xlsx", ".zip"}
+# Documents this long on average are more likely a corpus of sentences with a stray blank line.
+_SUSPICIOUS_LINES = 1_000
 
 
 def format_of(path: Path) -> Format | None:
@@ -41,5 +44,11 @@ def share_boundaries(files: Sequence[CorpusFile], docs: Path | None) -> None:
     """Divide the plain-text sides of one corpus alike. Other formats mark their own documents."""
     if plain := [file for file in files if isinstance(file, PlainText)]:
         divide(plain, docs)
+        first = plain[0]
+        if first.marked and docs is None and len(first.lines) > _SUSPICIOUS_LINES * len(first.spans):
+            log.warning(
+                "%s reads as %d documents in %s lines. If a blank line is no boundary, remove it or give --docs.",
+                *(first.name, len(first.spans), f"{len(first.lines):,}"),
+            )
     elif docs is not None:
         raise UserError(f"{files[0].name} marks its own documents. Leave out --docs, which is for plain text.")

@@ -24,14 +24,15 @@ class JsonLines(CorpusFile):
         """A document that lacks the language has no segments."""
         return [self._document(number, language or "") for number in self.records]
 
+    def check_holds(self, language: str | None, remedy: str) -> None:
+        super().check_holds(language, remedy)
+        for number, record in self.records.items():
+            if language not in _keys(record):
+                raise UserError(f'{self.name}:{number}: there is no "{language}" text. Add it or remove this line.')
+
     def translated(self, translations: list[list[str]], source: str, target: str) -> str:
-        records = []
-        for (number, record), segments in zip(self.records.items(), translations, strict=True):
-            keys = _keys(record)
-            if source not in keys:
-                raise UserError(f'{self.name}:{number}: there is no "{source}" text. Add it or remove this line.')
-            records.append(record | {keys.get(target, _key(target)): segments})
-        return _dump(records)
+        pairs = zip(self.records.values(), translations, strict=True)
+        return _dump(record | {_keys(record).get(target, _key(target)): segments} for record, segments in pairs)
 
     def _parse(self, number: int, line: str) -> dict[str, Any]:
         try:

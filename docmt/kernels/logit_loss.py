@@ -12,8 +12,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-# Rows are taken a few at a time, so that their fp32 temporaries stay in the processor's cache.
-_LOGITS_PER_BLOCK = 2**19
+# Rows are taken a few at a time, so that their fp32 temporaries stay small: on a CPU, within its cache.
+_LOGITS_PER_BLOCK = {"cpu": 2**19, "cuda": 2**25}
 
 
 class LossWeights(NamedTuple):
@@ -30,7 +30,7 @@ def logit_loss_torch(
     `logits` [views, n, V] becomes `scale` times the gradient of the loss that `token_weights` [views, n]
     and `weights` define. Both views have the `labels` [n].
     """
-    size = max(_LOGITS_PER_BLOCK // logits[:, 0].numel(), 1)
+    size = max(_LOGITS_PER_BLOCK[logits.device.type] // logits[:, 0].numel(), 1)
     blocks = zip(logits.split(size, 1), labels.split(size), token_weights.split(size, 1), strict=True)
     entropies, divergences = zip(*(_block_loss(*block, weights, scale) for block in blocks), strict=True)
     return torch.cat(entropies, dim=1), torch.cat(divergences, dim=1)

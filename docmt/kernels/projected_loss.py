@@ -8,6 +8,7 @@ Shapes: N scored tokens, the first 2·P of them in two views of P; d width; V vo
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 import torch
@@ -15,6 +16,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from docmt.kernels.logit_loss import LossWeights, logit_loss_torch
+from docmt.progress import log
 
 # Without this, fp16 would round most of a logit gradient to zero.
 _FP16_GRADIENT_SCALE = 1024.0
@@ -54,15 +56,27 @@ def projected_loss(
 
     `frozen_row` of the weight gets no gradient. The device decides `slice_tokens` and `logit_loss`.
     """
-    if logit_loss is None and states.is_cuda:
-        from docmt.kernels.logit_loss_triton import logit_loss_triton as logit_loss
     plan = _Plan(
-        logit_loss or logit_loss_torch,
+        logit_loss or (working_kernel(states.device) if states.is_cuda else logit_loss_torch),
         slice_tokens or max(_LOGITS_PER_SLICE[states.device.type] // len(weight), 2),
         frozen_row,
         needs_gradient=torch.is_grad_enabled(),
     )
     return Losses(*_ProjectedLoss.apply(states, weight, bias, targets, weights, plan))
+
+
+@cache
+def working_kernel(device: torch.device) -> LogitLoss:
+    """The Triton kernel if it runs here. Triton builds its launcher with a C compiler, which may be missing."""
+    ones = torch.ones(1, 1, device=device)
+    try:
+        from docmt.kernels.logit_loss_triton import logit_loss_triton
+
+        logit_loss_triton(ones.repeat(1, 1, 32), ones[0].long(), ones, LossWeights(0.0), 1.0)
+    except Exception as error:  # From Triton, its compiler or the driver.
+        log.warning("Triton does not run here, so the loss uses its slower plain version: %s", error)
+        return logit_loss_torch
+    return logit_loss_triton
 
 
 class _Plan(NamedTuple):

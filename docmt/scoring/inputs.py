@@ -74,23 +74,24 @@ def _opposite(reference: CorpusFile, documents: list[Document], output: CorpusFi
 
 def _plain_segments(reference: CorpusFile, documents: list[Document], output: PlainText) -> list[str]:
     """The output's lines, less any that stand where the reference has a boundary."""
-    lengths = [len(document.segments) for document in documents]
-    if output.text_end <= sum(lengths) == len(output.lines):
-        return output.lines
-    # The reference's own layout first, then one break between documents, with or without one before the first.
-    numbers = [number for number, length in enumerate(lengths) for _ in range(length)]
+    lines = output.lines
+    # The lines that would hold the segments: as in the reference, or with a break between or before documents.
+    numbers = [number for number, document in enumerate(documents) for _ in document.segments]
     layouts = [[row + number + leading for row, number in enumerate(numbers)] for leading in (0, 1)]
     if isinstance(reference, PlainText):
         layouts.insert(0, [row for _, span in reference.spans for row in span])
     misplaced = []
     for rows in layouts:
-        between = set(range(len(output.lines))).difference(rows)
-        misplaced.append([row for row in between if not is_break(output.lines[row])])
-        if not misplaced[-1] and rows[-1] < len(output.lines) and not any(is_mark(output.lines[row]) for row in rows):
-            return [output.lines[row] for row in rows]
-    if isinstance(reference, PlainText) and misplaced[0] and len(output.lines) == len(reference.lines):
+        between = set(range(len(lines))).difference(rows)
+        misplaced.append([row for row in between if not is_break(lines[row])])
+        segments = [lines[row] for row in rows if row < len(lines)]
+        # One blank first line is more likely an empty translation than a boundary.
+        empty_first = between == {0} and len(lines) == len(numbers) and not is_mark(lines[0])
+        if not (misplaced[-1] or empty_first or any(map(is_mark, segments))):
+            return segments
+    if isinstance(reference, PlainText) and misplaced[0] and len(numbers) < len(lines) == len(reference.lines):
         raise UserError(
             f"{output.name}:{min(misplaced[0]) + 1}: text stands opposite a document boundary of {reference.name}. "
             "Realign the files, or give the boundaries with --docs."
         )
-    return output.lines[: max(output.text_end, sum(lengths))]
+    return [line for line in lines[: max(output.text_end, len(numbers))] if not is_mark(line)]

@@ -1,6 +1,5 @@
 """This process's place among the ranks. Without a launcher it is the only one."""
 
-import atexit
 import ctypes
 import logging
 import os
@@ -35,6 +34,10 @@ class Cluster:
     @property
     def is_first(self) -> bool:
         return self.rank == 0
+
+    def leave(self) -> None:
+        """Only when all ranks are leaving: after a failure on one, this would wait for the others for ever."""
+        dist.destroy_process_group()
 
     def total(self, values: Tensor) -> Tensor:
         """The sum over all ranks."""
@@ -99,7 +102,6 @@ def join_cluster() -> Cluster:
         store = dist.FileStore(os.environ[RENDEZVOUS_VARIABLE], ranks) if launchers else dist.HashStore()
         dist.init_process_group(backend, store=store, rank=rank, world_size=ranks)
     deepspeed.init_distributed(backend, auto_mpi_discovery=False)
-    atexit.register(dist.destroy_process_group)
     return Cluster(dist.get_rank(), dist.get_world_size(), device, launchers)
 
 

@@ -1,6 +1,6 @@
 """Completing the user's settings from the data, the model and the device."""
 
-from math import ceil, inf
+from math import ceil
 
 import torch
 
@@ -16,8 +16,8 @@ from docmt.training.sampling import UpdatePlan
 from docmt.training.settings import Requested, Settings, run_length
 from docmt.vocabulary.scratch import SCRATCH_MODELS
 from docmt.vocabulary.vocabulary import Vocabulary
+from docmt.windows import WINDOW_TOKENS
 
-_WINDOW_TOKENS = 512
 _EPOCHS, _SCRATCH_EPOCHS = 8, 50
 # A small corpus gets smaller updates, so that an epoch still has several.
 _BATCH_TOKENS, _FEWEST_BATCH_TOKENS, _UPDATES_PER_EPOCH = 4096, 256, 16
@@ -52,8 +52,8 @@ def _choose_task(chosen: Requested, dataset: Dataset, vocabulary: Vocabulary) ->
             f"--context {chosen['context']} needs documents, and {dataset.folder} holds single sentences. "
             "Use --context none, or mark the documents and prepare the data again."
         )
-    positions = vocabulary.location.config.get("max_position_embeddings", inf)
-    if choose("window_tokens", min(_WINDOW_TOKENS, positions)) > positions:
+    positions = vocabulary.location.positions
+    if choose("window_tokens", min(WINDOW_TOKENS, positions)) > positions:
         raise UserError(f"{chosen['model']} has {positions} positions. Set --window-tokens to that or less.")
 
 

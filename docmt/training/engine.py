@@ -26,7 +26,7 @@ from docmt.windows import Integers
 class Engine:
     def __init__(self, model: Transformer, settings: Settings, ds_config: dict[str, Any], cluster: Cluster) -> None:
         self.model, self.settings, self.cluster = model, settings, cluster
-        self.deepspeed = start_deepspeed(Step(model), settings, ds_config, cluster)
+        self.deepspeed = start_deepspeed(Step(model), settings, ds_config)
 
     def update(self, examples: Examples, plan: UpdatePlan, number: int) -> dict[str, Any]:
         """Apply an update, and return what to log: the loss, and each term's mean per token."""
@@ -101,19 +101,17 @@ class Engine:
         return collate(built, examples, self.cluster.device), len(own) > 0
 
 
-def start_deepspeed(module: torch.nn.Module, settings: Settings, ds_config: dict[str, Any], cluster: Cluster) -> Any:
+def start_deepspeed(module: torch.nn.Module, settings: Settings, ds_config: dict[str, Any]) -> Any:
     import deepspeed  # Only now, since `join_cluster` has to choose its accelerator first.
 
     config = complete_ds_config(ds_config, settings)
-    parameters = [weight for weight in module.to(cluster.device).parameters() if weight.requires_grad]
+    parameters = [weight for weight in module.parameters() if weight.requires_grad]
     optimizer = None
     if "optimizer" not in config:
         optimizer = torch.optim.AdamW(parameters, settings.learning_rate, ADAM_BETAS, weight_decay=0, fused=True)
     try:
         with redirect_stdout(io.StringIO()):  # Its bf16 optimiser prints memory reports.
-            return deepspeed.initialize(model=module, model_parameters=parameters, optimizer=optimizer, config=config)[
-                0
-            ]
+            engine, *_ = deepspeed.initialize(None, module, optimizer, parameters, config=config)
     except torch.OutOfMemoryError:
         raise
     except (AssertionError, RuntimeError, ValueError) as error:
@@ -121,3 +119,4 @@ def start_deepspeed(module: torch.nn.Module, settings: Settings, ds_config: dict
             f"DeepSpeed does not start with --ds-config {settings.ds_config} and --precision {settings.precision}. "
             f"Change one of them. Its reason: {error}"
         ) from error
+    return engine

@@ -37,7 +37,9 @@ def stop_requests(launchers: list[psutil.Process]) -> Iterator[Callable[[], int]
         received.append(number)
 
     def pending() -> int:
-        return received[0] if received else 0 if all(map(_is_alive, launchers)) else signal.SIGTERM
+        if not all(map(_is_alive, launchers)):
+            return signal.SIGTERM
+        return received[0] if received else 0
 
     previous = {number: signal.signal(number, note) for number in STOP_SIGNALS}
     try:

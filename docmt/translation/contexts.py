@@ -11,11 +11,10 @@ from docmt.translation.requests import Hypothesis, Request
 from docmt.translation.segments import halve
 from docmt.vocabulary.layout import Layout, Tokens
 from docmt.vocabulary.vocabulary import Vocabulary
-from docmt.windows import Integers, chunks, sliding_windows
+from docmt.windows import WINDOW_TOKENS, Integers, chunks, sliding_windows
 
 # Models lose text long before their position tables end, so a longer sentence is translated in pieces.
 _MOST_SENTENCE_TOKENS = 200
-_WINDOW_TOKENS = 512
 # An output may have this many tokens per source token, and some more for very short sources.
 _GROWTH, _SLACK_TOKENS = 3, 16
 # Half of a shorter sentence is too little to translate.
@@ -43,8 +42,8 @@ class Passes:
     def __init__(self, vocabulary: Vocabulary, layout: Layout, search: Search, context_sentences: int) -> None:
         self.vocabulary, self.layout, self.search = vocabulary, layout, search
         self.context_sentences = context_sentences
-        self.positions: int = vocabulary.location.config.get("max_position_embeddings", 2 * _WINDOW_TOKENS)
-        self.window_tokens = min(_WINDOW_TOKENS, self.positions) - layout.overhead
+        self.positions = vocabulary.location.positions
+        self.window_tokens = min(WINDOW_TOKENS, self.positions) - layout.overhead
         # Half of a window leaves the translation room to be longer than its source.
         self.sentence_tokens = min(_MOST_SENTENCE_TOKENS, self.window_tokens // 2)
         card = vocabulary.location.card

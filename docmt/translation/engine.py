@@ -14,8 +14,8 @@ from docmt.vocabulary.vocabulary import Vocabulary
 
 _MOST_BEAMS_PER_BATCH = {"cpu": 384, "cuda": 2048}
 # Pages of the cache that no step writes cost a CPU nothing, so most of this is never used.
-_CPU_CACHE_BYTES = 2**31
-_GPU_CACHE_SHARE = 0.4
+_CPU_BYTES = 2**31
+_GPU_SHARE = 0.5
 
 
 class TorchEngine:
@@ -50,7 +50,12 @@ class TorchEngine:
         """Longest first, so that a lack of memory shows at once and the ETA errs on the long side."""
         shape = self.model.architecture.decoder
         slot_bytes = 2 * shape.layers * shape.heads * shape.head_width * self.model.output_weight.element_size()
-        budget = torch.cuda.mem_get_info()[0] * _GPU_CACHE_SHARE if self.device.type == "cuda" else _CPU_CACHE_BYTES
+        # A step holds each beam's logits, its log-probabilities in fp32 and a temporary of those.
+        logit_bytes = self.beams * self.model.architecture.vocabulary_size * 12
+        budget: float = _CPU_BYTES
+        if self.device.type == "cuda":
+            torch.cuda.empty_cache()
+            budget = torch.cuda.mem_get_info()[0] * _GPU_SHARE
         most_requests = _MOST_BEAMS_PER_BATCH[self.device.type] // self.beams
         batch: list[int] = []
         widest = 0
@@ -58,7 +63,9 @@ class TorchEngine:
             request = requests[index]
             slots = len(request.source) + len(request.prefix) + request.max_tokens * self.beams
             widest = max(widest, slots)
-            if batch and (len(batch) >= most_requests or (len(batch) + 1) * widest * slot_bytes > budget):
+            if batch and (
+                len(batch) >= most_requests or (len(batch) + 1) * (widest * slot_bytes + logit_bytes) > budget
+            ):
                 yield batch
                 batch, widest = [], slots
             batch.append(index)

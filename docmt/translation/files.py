@@ -36,13 +36,14 @@ def _report(translation: Translation, name: str, documents: list[Document]) -> N
         log.warning("%s: %d more translations are doubtful.", name, len(translation.doubts) - _MOST_DOUBTS_SHOWN)
 
 
-def output_paths(inputs: Sequence[Path], output: Path | None) -> Sequence[Path | None]:
+def output_paths(inputs: Sequence[Path], option: str | None) -> Sequence[Path | None]:
     """One for each input, or one for standard input. None is standard output."""
-    if output is None:
+    if option is None or option == "-":
         if len(inputs) > 1:
             raise UserError("Several inputs need a folder for their translations. Name one with -o.")
         return [None]
-    into_folder = len(inputs) > 1 or output.is_dir()
+    output = Path(option)
+    into_folder = len(inputs) > 1 or output.is_dir() or option.endswith("/")
     if into_folder and (output.is_file() or not inputs):
         wanted = "a folder, as there are several inputs" if inputs else "a file, as standard input has no name"
         raise UserError(f"Cannot write to {output}. Give -o {wanted}.")

@@ -8,7 +8,7 @@ spelling, so that the model can still translate it.
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, pairwise
 
 import regex
 from anyascii import anyascii
@@ -17,9 +17,12 @@ from rapidfuzz import fuzz
 # Whether the model cannot read a character back as itself.
 Lacks = Callable[[str], bool]
 
-_MARKUP = r"</?[A-Za-z][\w:-]*+(?:\s++[\w:-]++(?:=(?:\"[^\"<]*+\"|'[^'<]*+'|[^\s<>]++))?)*+\s*+/?>"
+# A tag's first attribute must have a value, which tells it from <Enter your name>.
+_VALUE = r"""=(?:"[^"<]*+"|'[^'<]*+'|[^\s<>]++)"""
+_MARKUP = rf"</?[A-Za-z][\w:-]*+(?:\s++[\w:-]++{_VALUE}(?:\s++[\w:-]++(?:{_VALUE})?)*+)?\s*+/?>"
 _EMOJI = r"(?:(?=\p{Emoji_Presentation}|\p{Emoji}\uFE0F|\p{Regional_Indicator})\X)++"
-_ADDRESS = r"\b(?:(?:https?|ftp)://|www\.)(?:[!#-'*-;=?-~]|\([!#-'*-;=?-~]*+\)|\p{Latin})+(?<![.,;:!?'])"
+_PATH = r"[/?#](?:[!#-'*-;=?-~]|\([!#-'*-;=?-~]*+\)|\p{Latin})*"
+_ADDRESS = rf"\b(?:(?:https?|ftp)://|www\.)[\p{{Latin}}\d_.:@-]+(?:{_PATH})?(?<![.,;:!?'])"
 _EMAIL = r"(?<![\w.+-])[A-Za-z0-9][\p{Latin}\d._+-]*+@[\p{Latin}\d-]++(?:\.[\p{Latin}\d-]++)++"
 _PLACEHOLDER = r"\{\{[^{}]*+\}\}|\$?\{[\w.:!-]*+\}|(?<!\d)%(?:\d+\$|\(\w+\))?[-+0#]?\d*(?:\.\d+)?[sdif](?![a-z])"
 PROTECTED = regex.compile("|".join([_MARKUP, _EMOJI, _ADDRESS, _EMAIL, _PLACEHOLDER]))
@@ -31,7 +34,9 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}
 _UNIT = regex.compile(rf"(?V1)[[\w\p{{No}}]--[{_UNSPACED}]]++|\X")
 _LATIN_WORD = regex.compile(r"[\p{Latin}\p{M}\p{N}_]+")
 _QUOTE_OR_DASH = regex.compile(r"[\p{Pi}\p{Pf}\p{Pd}\p{Quotation_Mark}]")
-_STAND_IN = "X{}"
+# A stand-in is X and a number. Models sometimes put a space between the two.
+_STAND_IN = regex.compile(r"(?<before> ?)(?<!\p{Latin})X ?(?<number>\d++)(?<after> ?)")
+_OPENING_TAG, _CLOSING_TAG = regex.compile(r"<\w[^<>]*(?<!/)>"), regex.compile(r"</[^<>]*>")
 # A name that the model respelt is still this similar to its plain spelling, out of 100.
 _SAME_NAME = 75
 
@@ -39,7 +44,7 @@ _SAME_NAME = 75
 @dataclass(frozen=True)
 class _Span:
     text: str
-    stand_in: str
+    number: str
     # Where it stood, from 0 to 1, in case the model drops it.
     place: float
     # The stand-in was set off by a space that the text did not have.
@@ -62,20 +67,28 @@ class Masked:
         for word, plain in self.words:
             translation = _restore_word(translation, word, plain)
         for span in self.spans:
-            translation = _with_one(translation, span)
-        by_stand_in = {span.stand_in: span for span in self.spans}
+            translation = _with_one(translation, span.number, span.place)
+        for opening, closing in pairwise(self.spans):
+            if _OPENING_TAG.fullmatch(opening.text) and _CLOSING_TAG.fullmatch(closing.text):
+                inner = self.text.partition(f"X{opening.number}")[2].partition(f"X{closing.number}")[0]
+                translation = _around_words(translation, opening.number, closing.number, len(inner.split()))
+        spans = {span.number: span for span in self.spans}
+        # Wherever their stand-ins went, tags keep their order, and so their nesting.
+        tags = (span for span in self.spans if regex.search(_MARKUP, span.text))
 
         def swap(match: regex.Match) -> str:
-            span = by_stand_in[match[2]]
-            return ("" if span.tight_before else match[1]) + span.text + ("" if span.tight_after else match[3])
+            if (span := spans.get(match["number"])) is None:
+                return match[0]
+            span = next(tags) if regex.search(_MARKUP, span.text) else span
+            return match["before"] * (not span.tight_before) + span.text + match["after"] * (not span.tight_after)
 
-        # In one go, since a span's own text may look like a later stand-in.
-        return regex.sub(rf"( ?)({'|'.join(by_stand_in)})(?!\d)( ?)", swap, translation) if self.spans else translation
+        return _STAND_IN.sub(swap, translation)
 
 
 def mask(text: str, lacks: Lacks) -> Masked:
     masked, words_seen = Masked(""), False
-    stand_ins = (name for name in map(_STAND_IN.format, count(1)) if name not in text)
+    taken = {match["number"] for match in _STAND_IN.finditer(anyascii(text))}
+    numbers = (number for number in map(str, count(1)) if number not in taken)
     done = 0
     for start, stop in [*_opaque_ranges(text, lacks), (len(text), len(text))]:
         between = _respell(text[done:start], lacks, masked.words)
@@ -84,9 +97,9 @@ def mask(text: str, lacks: Lacks) -> Masked:
         if stop > start:
             tight_before, tight_after = text[start - 1 : start].isalnum(), text[stop : stop + 1].isalnum()
             place = start / max(len(text) - (stop - start), 1)
-            span = _Span(text[start:stop], next(stand_ins), place, tight_before, tight_after)
+            span = _Span(text[start:stop], next(numbers), place, tight_before, tight_after)
             masked.spans.append(span)
-            masked.text += " " * tight_before + span.stand_in + " " * tight_after
+            masked.text += " " * tight_before + f"X{span.number}" + " " * tight_after
         done = stop
     masked.has_words = words_seen
     return masked
@@ -97,8 +110,9 @@ def _opaque_ranges(text: str, lacks: Lacks) -> list[tuple[int, int]]:
     ranges: list[tuple[int, int]] = []
     for start, stop in sorted([*(match.span() for match in PROTECTED.finditer(text)), *_unreadable(text, lacks)]):
         if ranges and not text[ranges[-1][1] : start].strip():
-            start, stop = ranges[-1][0], max(stop, ranges.pop()[1])
-        ranges.append((start, stop))
+            ranges[-1] = ranges[-1][0], max(stop, ranges[-1][1])
+        else:
+            ranges.append((start, stop))
     return ranges
 
 
@@ -139,13 +153,31 @@ def _restore_word(translation: str, word: str, plain: str) -> str:
     return translation[: closest.start()] + word + translation[closest.end() :]
 
 
-def _with_one(translation: str, span: _Span) -> str:
-    """Remove repeats of the stand-in, or put it between the words nearest to where it stood."""
-    pattern = regex.compile(rf"( ?){regex.escape(span.stand_in[0])} ?{span.stand_in[1:]}(?!\d)")
-    if first := pattern.search(translation):
-        return translation[: first.start()] + first[1] + span.stand_in + pattern.sub("", translation[first.end() :])
+def _stand_ins(translation: str, number: str) -> list[regex.Match]:
+    return [match for match in _STAND_IN.finditer(translation) if match["number"] == number]
+
+
+def _with_one(translation: str, number: str, place: float) -> str:
+    """Remove repeats of a stand-in, or put it between the words nearest to its `place`."""
+    if found := _stand_ins(translation, number):
+        for repeat in reversed(found[1:]):
+            translation = translation[: repeat.start()] + repeat["after"] + translation[repeat.end() :]
+        return translation
     end = len(regex.sub(r"(?r)\p{P}+$", "", translation))
-    gaps = [0, *(gap.start() for gap in regex.finditer(rf" |(?<=[{_UNSPACED}])", translation[:end])), end]
-    at = min(gaps, key=lambda gap: abs(gap - span.place * len(translation)))
+    # A gap before a digit could be inside another stand-in.
+    gaps = [0, *(gap.start() for gap in regex.finditer(rf" (?!\d)|(?<=[{_UNSPACED}])", translation[:end])), end]
+    at = min(gaps, key=lambda gap: abs(gap - place * len(translation)))
     rest = translation[at:]
-    return f"{translation[:at]} {span.stand_in}{' ' * rest[:1].isalnum()}{rest}".strip()
+    return f"{translation[:at]} X{number}{' ' * rest[:1].isalnum()}{rest}".strip()
+
+
+def _around_words(translation: str, opening: str, closing: str, words: int) -> str:
+    """If a pair of tags came back with nothing between them, take in the `words` before them, or else after."""
+    first, second = sorted((_stand_ins(translation, number)[0] for number in (opening, closing)), key=regex.Match.start)
+    if not words or translation[first.end() : second.start()].strip():
+        return translation
+    before, after = translation[: first.start()].split(), translation[second.end() :]
+    if before:
+        return " ".join([*before[:-words], f"X{opening}", *before[-words:], f"X{closing}"]) + second["after"] + after
+    following = after.split()
+    return " ".join([f"X{opening}", *following[:words], f"X{closing}", *following[words:]])

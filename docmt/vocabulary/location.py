@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,11 @@ class ModelLocation:
     config: dict[str, Any]
     family: Family
     card: ModelCard | None
+
+    @property
+    def positions(self) -> int:
+        """The longest sequence that the model takes."""
+        return self.config.get("max_position_embeddings", sys.maxsize)
 
 
 def locate_model(model: str) -> ModelLocation:

@@ -89,6 +89,8 @@ class Vocabulary:
             target_prefix.append(self._tag(target))
         elif self._tag_ids:
             self._check_stated(source, "source")
+            if self.family.tagging == "prompt" and self.space is not None:
+                prefix.append(self.space)  # MADLAD's tag is a plain piece, so a word boundary precedes it.
             prefix.append(self._tag(target))
         elif self.family.tagging == "target":
             self._check_stated(source, "source")

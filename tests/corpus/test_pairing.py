@@ -50,6 +50,10 @@ def test_each_pair_keeps_its_own_english(paired):
     assert paired(names, languages=("en", "de")) == [main]
 
 
+def test_a_file_named_twice_counts_once(paired, tmp_path):
+    assert len(paired("x/a.en x/a.de", ["x", "x/../x", str(tmp_path / "x")])) == 1
+
+
 def test_a_stated_language_wins(paired):
     assert paired("one.txt two.en", ["English=one.txt", "de=two.en"]) == [{"en": "one.txt", "de": "two.en"}]
 

@@ -55,6 +55,18 @@ def test_held_out_text_is_dropped_from_training(files):
     assert dropped == {"in dev or test": 7}
 
 
+def test_lone_held_out_sentences_are_dropped_where_they_stand(files):
+    lone = [{language: [talk("a")[language][row]] for language in ("en", "de")} for row in (2, 6)]
+    splits, dropped = gather_splits(files(train=[talk("a")], dev=lone), PAIR, 1)
+    assert splits["train"][0].sides["en"] == talk("a")["en"][:2] + talk("a")["en"][3:]
+    assert dropped == {"in dev or test": 1}
+
+
+def test_a_long_document_is_held_out_last(files):
+    given = files(train=[talk("a", 300), talk("b", 20), talk("c", 200)])
+    assert {gather_splits(given, PAIR, seed)[0]["dev"][0].id for seed in range(5)} == {"b"}
+
+
 def test_without_dev_whole_documents_are_held_out_by_seed(files):
     given = files(train=[talk(str(number)) for number in range(40)])
     first, again, other = (gather_splits(given, PAIR, seed)[0] for seed in (1, 1, 2))

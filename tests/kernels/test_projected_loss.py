@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from docmt.kernels.logit_loss import LossWeights, logit_loss_torch
-from docmt.kernels.projected_loss import Targets, projected_loss
+from docmt.kernels.projected_loss import Targets, projected_loss, working_kernel
 
 
 @pytest.fixture(params=["twin", "triton"])
@@ -95,6 +95,12 @@ def test_fp16_keeps_small_gradients_and_takes_a_loss_scale_past_its_range(logit_
     unlabelled = torch.ones(9000, dtype=torch.bool, device=device).index_fill(0, targets.labels, False)
     assert ours.isfinite().all()
     assert relative_error(ours[unlabelled], theirs[unlabelled]) < 3e-3
+
+
+def test_the_twin_stands_in_where_triton_cannot_run(logit_loss, device, monkeypatch):
+    if logit_loss is logit_loss_torch:
+        monkeypatch.setitem(sys.modules, "docmt.kernels.logit_loss_triton", None)
+    assert working_kernel.__wrapped__(device) is logit_loss
 
 
 def test_the_frozen_row_gets_no_gradient(device):

@@ -45,6 +45,10 @@ def test_outputs_take_the_references_boundaries(compare, name, output, reference
     assert (comparison.reference, comparison.systems) == ([["A", "B"], ["C"]], [[["a", ""], ["c"]]])
 
 
+def test_an_empty_first_or_last_translation_is_no_boundary(compare):
+    assert compare("\nb\n\n", "A\nB\nC\n").systems == [[["", "b", ""]]]
+
+
 def test_the_language_is_the_one_that_was_translated(compare):
     names = "out.jsonl", "ref.jsonl"
     assert compare(JSONL.replace("A", "a"), JSONL, names).language == "de"
@@ -58,6 +62,8 @@ def test_the_language_is_the_one_that_was_translated(compare):
         ("a\n", "A\nB\n", "txt", "has 1 segments but .* has 2"),
         ("a\nb\nc\n", "A\nB\n", "txt", "has 3 segments but .* has 2"),
         ("a\n\nb\nc\n", "A\nB\n\nC\n", "txt", "out.txt:3: text stands opposite a document boundary"),
+        ("a\nb\n\nc\n", "A\nB\n\nC\nD\n", "txt", "has 3 segments but .* has 4"),
+        ("<d>\na\nb\n", "A\nB\nC\n", "txt", "has 2 segments but .* has 3"),
         ("", "\n", "txt", "holds no text"),
         (XML.replace("<seg>B</seg>", ""), XML, "xml", 'document "1" has 1 segments, but 2'),
         (XML.replace('"2"', '"3"'), XML, "xml", 'document "3" stands opposite "2"'),

@@ -21,6 +21,7 @@ def segment(text, source="en", target="de"):
         ("Hi %1$s, {name} and {{ user.name }} got 5%s of %d", ["Hi X1, X2 and X3 got 5%s of X4"]),
         ('<p>Click<a href="A. B">here</a> now 👩‍👩‍👧🙂</p>', ["Click X1 here X2 now"]),
         ("Señor Łukasz’s x² is für X1 in Москва", ["Senor Lukasz's x2 is für X1 in X2"]),
+        ("<Enter your name> at www.x.org,then go", ["<Enter your name> at X1,then go"]),
         ("3 < 5 and 100% sure", ["3 < 5 and 100% sure"]),
         ("*** 12:30 https://x.org 🙂", []),
     ],
@@ -39,6 +40,10 @@ def test_what_the_model_reads(text, pieces):
         ("Now visit www.x.org.", "Besuch jetzt.", "Besuch jetzt www.x.org."),
         ("A {X2} and {b}", "Ein X1 und X3", "Ein {X2} und {b}"),
         ("Click <b>here</b> now.", "Klick jetzt X1 hier X2.", "Klick jetzt <b>hier</b>."),
+        ("Click <b>here</b> now.", "Jetzt X2 hier X1 klicken.", "Jetzt <b>hier</b> klicken."),
+        ("Click <b>here</b>.", "Klicken Sie hier X1 X2.", "Klicken Sie <b>hier</b>."),
+        ("Set MAX 1 at {a}.", "Setz MAX 1 bei X1.", "Setz MAX 1 bei {a}."),
+        ("Model X 1 is at {a}.", "Modell X 1 ist bei X2.", "Modell X 1 ist bei {a}."),
         ("Łukasz's book", "Lukaszs Buch", "Łukaszs Buch"),
         ("I met Łukasz.", "Ich traf Lukas.", "Ich traf Łukasz."),
         ("A naïve plan.", "Ein naiver Plan.", "Ein naiver Plan."),
@@ -59,7 +64,9 @@ SPANS = ["https://x.org/a", "a@b.org", "%1$s", "{name}", "{{n}}", "<b>", "🙂",
 @pytest.mark.parametrize("seed", range(100))
 def test_no_model_can_lose_or_double_a_span(seed):
     draw = random.Random(seed)
-    text = " ".join(draw.choices([*SPANS, "Word", "word", "end.", "X1", "and,", "Señor"] + ["so"] * 9, k=seed))
+    text = " ".join(
+        draw.choices([*SPANS, "Word", "word", "end.", "X1", "and,", "Señor", "</b>", "X 2", "7"] + ["so"] * 9, k=seed)
+    )
     parts = segment(text)
     assert parts.assemble(iter(parts.pieces)) == text
     scrambled = (" ".join(draw.choices(piece.split(), k=draw.randint(1, 9))) for piece in parts.pieces)
