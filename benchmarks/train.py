@@ -34,7 +34,11 @@ from docmt.training.run import Run
 EXAMPLES = Path(__file__).parents[1] / "examples"
 LANGUAGES = Languages("en", "de", ["fr"])
 # Random weights in M2M100's architecture: vocabulary, width, layers and heads.
-SHAPES = {"m2m100-418m": (128_112, 1024, 12, 16), "m2m100-tiny": (1_000, 64, 2, 2)}
+SHAPES = {
+    "m2m100-418m": (128_112, 1024, 12, 16),
+    "nllb-600m": (256_206, 1024, 12, 16),
+    "m2m100-tiny": (1_000, 64, 2, 2),
+}
 DEFAULTS = {
     "cuda": {"model": "m2m100-418m", "context": "chunk", "batch_tokens": 14_000, "micro": [3_500, 7_000, 16_000]},
     "cpu": {"model": "google-t5/t5-small", "context": "window", "batch_tokens": 1_024, "micro": [256, 600, 1_200]},

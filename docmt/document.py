@@ -1,5 +1,6 @@
 """Documents: runs of segments that share context."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -31,3 +32,8 @@ class ParallelDocument:
             return self
         sides = {language: [segments[row] for row in rows] for language, segments in self.sides.items()}
         return ParallelDocument(self.id, sides)
+
+
+def clean_segment(segment: str) -> str:
+    """Without outer spaces, and with accents encoded in one way, whichever system saved the file."""
+    return unicodedata.normalize("NFC", segment.strip())

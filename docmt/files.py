@@ -34,6 +34,8 @@ def decode_lines(data: bytes, name: str) -> list[str]:
             f"{name}:{line}: byte 0x{data[error.start]:02x} is not valid {error.encoding.upper()}; "
             "the file has another encoding, such as Windows-1252. Save it as UTF-8."
         ) from error
+    if "\n" not in text and text.endswith("\r") and text.count("\r") > 1:
+        raise UserError(f"{name} ends its lines with CR alone, as old Macs did. Save it with LF or CRLF.")
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
 
 

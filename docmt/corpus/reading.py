@@ -1,11 +1,10 @@
 """Reading the sides of a corpus into parallel documents."""
 
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
 from docmt.corpus.pairing import Sides
-from docmt.document import ParallelDocument
+from docmt.document import ParallelDocument, clean_segment
 from docmt.errors import UserError
 from docmt.formats import share_boundaries
 from docmt.formats.parallel import check_counts, in_same_order
@@ -40,10 +39,6 @@ def read_corpus(sides: Sides, docs: Path | None) -> Corpus:
             )
         for _, file, version in present[1:]:
             check_counts(first_file, first, file, version)
-        texts = {language: [*map(_clean, version.segments)] for language, _, version in present}
+        texts = {language: [*map(clean_segment, version.segments)] for language, _, version in present}
         documents.append(ParallelDocument(first.id, texts))
     return Corpus(Path(lead.name).name, all(file.marked for file in files), documents)
-
-
-def _clean(segment: str) -> str:
-    return unicodedata.normalize("NFC", segment.strip())

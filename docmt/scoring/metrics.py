@@ -8,6 +8,7 @@ from typing import Literal
 import regex
 from sacrebleu.metrics import BLEU, CHRF
 
+from docmt.document import clean_segment
 from docmt.errors import UserError
 from docmt.progress import log
 from docmt.scoring.inputs import Comparison, Texts
@@ -86,5 +87,5 @@ def choose_tokenizer(reference: Texts) -> str:
 
 
 def _units(texts: Texts, metric: Metric) -> list[str]:
-    documents = [[segment.strip() for segment in document] for document in texts]
+    documents = [[clean_segment(segment) for segment in document] for document in texts]
     return [*map(" ".join, documents)] if metric.unit == "document" else [*chain.from_iterable(documents)]

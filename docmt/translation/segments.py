@@ -1,12 +1,12 @@
 """Taking a segment apart into what the model reads, and putting its translation together."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterator
 from itertools import accumulate, pairwise
 
 import sentencex
 
+from docmt.document import clean_segment
 from docmt.languages import word_space
 from docmt.translation.spans import DECORATION, PROTECTED, Lacks, Masked, mask
 
@@ -34,7 +34,7 @@ class Segment:
 
     def _add(self, sentence: str) -> None:
         before, core, after = _peel(sentence)
-        masked = mask(unicodedata.normalize("NFC", core), self._lacks)
+        masked = mask(clean_segment(core), self._lacks)
         if not masked.has_words:
             self._parts.append(sentence)
         elif len(core) > 1 and not self._fits(masked.text):

@@ -53,6 +53,7 @@ def test_a_translation_reads_back_and_keeps_the_rest(kind):
     [
         ("text", "ok\nGrüß".encode("cp1252"), "f:2: byte 0xfc .* Save it as UTF-8"),
         ("jsonl", b'{"de": ["a"]}\n{"de": ["a"', "f:2: not valid JSON"),
+        ("text", b"one\rtwo\r", "CR alone"),
         ("jsonl", b'{"de": "a"}', "f:1: no language has a list"),
         ("jsonl", b'{"de": [1]}', "something other than text"),
         ("jsonl", b'{"de": ["\\ud800"]}', "f:1: not valid JSON"),

@@ -75,6 +75,11 @@ def test_misaligned_files_are_refused(compare, output, reference, suffix, messag
         compare(output, reference, (f"out.{suffix}", f"ref.{suffix}"))
 
 
+def test_how_accents_are_encoded_does_not_count(compare):
+    [scores] = score_systems(compare("Gru\u0308ße aus dem Cafe\u0301 hier", "Grüße aus dem Café hier"))
+    assert [score.score for score in scores.values()] == pytest.approx([100, 100])
+
+
 def test_d_bleu_needs_boundaries(compare):
     comparison = compare("a\nb\n", "A\nB\n")
     assert list(score_systems(comparison)[0]) == ["s-bleu", "chrf"]
