@@ -23,27 +23,15 @@ app = typer.Typer(
 for command in (prepare, train, translate, score):
     app.command()(command)
 
-_QUIET_LIBRARIES = {
-    "TRANSFORMERS_VERBOSITY": "error",
-    "HF_HUB_VERBOSITY": "error",
-}
-
 
 def main() -> None:
-    for name, value in _QUIET_LIBRARIES.items():
-        os.environ.setdefault(name, value)
     if sys.argv[1:2] and sys.argv[1].startswith("--local_rank="):
         del sys.argv[1]  # `deepspeed` puts it before the subcommand, and sets LOCAL_RANK too.
     if sys.argv[1:2] == ["train"]:
         from docmt.training.launch import slurm_variables
 
         os.environ.update(slurm_variables(os.environ))
-    if not sys.stderr.isatty():
-        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    log = logging.getLogger("docmt")
-    log.addHandler(_NoticeHandler())
-    log.propagate = False
-    log.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
+    _set_up_notices()
     try:
         app(prog_name="docmt")
     except UserError as error:
@@ -52,6 +40,18 @@ def main() -> None:
         if error.filename is None and error.errno is None:
             raise
         _fail(f"{error.filename or 'Cannot write'}: {error.strerror}. Check the path, its permissions and the disk.")
+
+
+def _set_up_notices() -> None:
+    """docmt's own go to standard error, from the first rank alone. The libraries' are turned down."""
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    log = logging.getLogger("docmt")
+    log.addHandler(_NoticeHandler())
+    log.propagate = False
+    log.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
 
 
 class _NoticeHandler(logging.Handler):

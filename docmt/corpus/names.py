@@ -5,6 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from langcodes import tag_is_valid
+
 from docmt.languages import find_language
 
 _WORD = r"(?<![^\W_])(?:{})(?![^\W_])"
@@ -26,19 +28,16 @@ class FileName:
 def read_name(path: Path, languages: Collection[str]) -> FileName:
     """The language is the rightmost of `languages` in the file's name, or else its folder's."""
     name, folder = path.name, path.parent.resolve()
-    pairs = _pairs(name)
-    words = [word for word in _LANGUAGE.finditer(name) if not any(word.start() in span for span in pairs)]
-    language = None
-    for word in reversed(words):
-        # What looks like a script or a region may be another word, as in `de_Test`.
-        found = [part for part in (0, 1) if find_language(word[part]) in languages]
-        if found and (found[0] == 0 or len(word[0]) - len(word[1]) > 3):
-            language = find_language(word[found[0]])
-            name = name[: word.start()] + name[word.end(found[0]) :]
+    pairs, language = _pairs(name), None
+    for word in reversed(list(_LANGUAGE.finditer(name))):
+        # What looks like a script may be another word, as in `de_Test`.
+        spelling = word[0] if tag_is_valid(word[0]) else word[1]
+        if find_language(spelling) in languages and not any(word.start() in span for span in pairs):
+            language, name = find_language(spelling), name[: word.start()] + name[word.start() + len(spelling) :]
             break
-    if find_language(folder.name) in ([language] if language else languages) and not _pairs(folder.name):
-        language = find_language(folder.name) or language
-        folder = folder.parent if language else folder
+    of_folder = None if _pairs(folder.name) else find_language(folder.name)
+    if of_folder in languages and language in (None, of_folder):
+        language, folder = of_folder, folder.parent
     pair = frozenset().union(*(pairs or _pairs(folder.name)).values())
     return FileName(language, str(folder / _ROLE.sub("", name).lower()), pair)
 

@@ -31,7 +31,7 @@ def pair_files(patterns: Sequence[str], languages: Sequence[str]) -> list[Sides]
         stated = [label] if label else file.languages or [name.language or ""]
         held = [language for language in stated if language in languages]
         corpus = name.corpus if len(stated) == 1 else str(path)
-        in_other_pair = not label and len(held) == 1 and not name.pair <= set(languages)
+        in_other_pair = not label and len(held) == 1 and not name.pair <= {code.partition("-")[0] for code in languages}
         if not held or in_other_pair:
             skipped.append(path)
             continue

@@ -79,30 +79,41 @@ def join_cluster() -> Cluster:
     on_gpu = torch.cuda.is_available()
     backend = "nccl" if on_gpu else "gloo"
     os.environ.setdefault("DS_ACCELERATOR", "cuda" if on_gpu else "cpu")
-    launchers = find_launchers() if "RANK" in os.environ else []
-    # A scheduler may show each task its own GPU only.
-    local_rank = int(os.environ.get("LOCAL_RANK", "0")) % (torch.cuda.device_count() if on_gpu else sys.maxsize)
-    os.environ["LOCAL_RANK"] = str(local_rank)
+    launchers = find_launchers(started_by_docmt=RENDEZVOUS_VARIABLE in os.environ)
     with redirect_stdout(sys.stderr):  # DeepSpeed's logger binds to standard output as it is imported.
         import deepspeed
     deepspeed.utils.logger.setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", category=FutureWarning, module="torch.distributed")  # About its calls.
     # This operator would be compiled at start-up, and a machine need not have a compiler.
     deepspeed.ops.__compatible_ops__["deepspeed_shm_comm"] = False
-    device = torch.device("cuda", local_rank) if on_gpu else torch.device("cpu")
-    if on_gpu:
-        torch.cuda.set_device(device)
-    elif platform.libc_ver()[0] == "glibc":
-        _keep_freed_memory()
-    if "RANK" not in os.environ or RENDEZVOUS_VARIABLE in os.environ:
-        # Ranks on one machine need no port to meet on, and nothing to listen for beyond it.
-        if sys.platform == "linux":
-            os.environ.setdefault(f"{backend.upper()}_SOCKET_IFNAME", "lo")
-        rank, ranks = (int(os.environ[name]) for name in ("RANK", "WORLD_SIZE")) if launchers else (0, 1)
-        store = dist.FileStore(os.environ[RENDEZVOUS_VARIABLE], ranks) if launchers else dist.HashStore()
-        dist.init_process_group(backend, store=store, rank=rank, world_size=ranks)
+    device = _take_device(on_gpu)
+    if "RANK" not in os.environ:
+        _meet_locally(backend, dist.HashStore(), rank=0, ranks=1)
+    elif RENDEZVOUS_VARIABLE in os.environ:
+        rank, ranks = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+        _meet_locally(backend, dist.FileStore(os.environ[RENDEZVOUS_VARIABLE], ranks), rank, ranks)
     deepspeed.init_distributed(backend, auto_mpi_discovery=False)
     return Cluster(dist.get_rank(), dist.get_world_size(), device, launchers)
+
+
+def _take_device(on_gpu: bool) -> torch.device:
+    local_rank = int(os.environ.setdefault("LOCAL_RANK", "0"))
+    if not on_gpu:
+        if platform.libc_ver()[0] == "glibc":
+            _keep_freed_memory()
+        return torch.device("cpu")
+    # A scheduler may show each task its own GPU only, and DeepSpeed takes LOCAL_RANK for the GPU's number.
+    device = torch.device("cuda", local_rank % torch.cuda.device_count())
+    os.environ["LOCAL_RANK"] = str(device.index)
+    torch.cuda.set_device(device)
+    return device
+
+
+def _meet_locally(backend: str, store: dist.Store, rank: int, ranks: int) -> None:
+    """Ranks on one machine need no port to meet on, and nothing to listen for beyond it."""
+    if sys.platform == "linux":
+        os.environ.setdefault(f"{backend.upper()}_SOCKET_IFNAME", "lo")
+    dist.init_process_group(backend, store=store, rank=rank, world_size=ranks)
 
 
 def _keep_freed_memory() -> None:

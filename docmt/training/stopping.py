@@ -1,5 +1,6 @@
 """Noticing that a run should save and stop: a signal came, or its launcher is gone."""
 
+import os
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,14 +17,16 @@ class Stopped(Exception):
         self.signal_number = signal_number
 
 
-def find_launchers() -> list[psutil.Process]:
-    """The process that started this rank, and the one above it if that is `deepspeed`.
+def find_launchers(started_by_docmt: bool) -> list[psutil.Process]:
+    """The processes that launched this rank. Any other parent, such as a shell, is free to exit.
 
     SIGTERM to `deepspeed` reaches no rank, and SIGKILL to any launcher cannot, so ranks look for themselves.
     """
     ancestors = psutil.Process().parents()
-    under_deepspeed = bool(ancestors) and "deepspeed.launcher.launch" in ancestors[0].cmdline()
-    return ancestors[: 1 + under_deepspeed]
+    command = ancestors[0].as_dict(["cmdline"], ad_value=[])["cmdline"] if ancestors else []
+    if "deepspeed.launcher.launch" in command:  # `deepspeed` starts this module, which starts the ranks.
+        return ancestors[:2]
+    return ancestors[:1] if started_by_docmt or "TORCHELASTIC_RUN_ID" in os.environ else []
 
 
 @contextmanager

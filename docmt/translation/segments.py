@@ -8,7 +8,8 @@ import sentencex
 
 from docmt.document import clean_segment
 from docmt.languages import word_space
-from docmt.translation.spans import DECORATION, PROTECTED, Lacks, Masked, mask
+from docmt.translation.spans import DECORATION, PROTECTED, Masked, mask
+from docmt.translation.spelling import Lacks
 
 # Where to cut a sentence, best first: at a stop, after a clause, between words.
 _BOUNDARIES = [

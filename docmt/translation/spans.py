@@ -1,21 +1,16 @@
 """Text that must come through translation unchanged: the model sees a stand-in, which is then swapped back.
 
 URLs, placeholders, tags, emoji and characters that the vocabulary lacks stand in as a made-up name, which
-models copy and place as they would a real one. A Latin word with a missing letter stands in as its plain
-spelling, so that the model can still translate it.
+models copy and place as they would a real one.
 """
 
-import re
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import count, pairwise
 
 import regex
 from anyascii import anyascii
-from rapidfuzz import fuzz
 
-# Whether the model cannot read a character back as itself.
-Lacks = Callable[[str], bool]
+from docmt.translation.spelling import UNSPACED_SCRIPTS, Lacks, respell, restore_word, unspellable
 
 # A tag's first attribute must have a value, which tells it from <Enter your name>.
 _VALUE = r"""=(?:"[^"<]*+"|'[^'<]*+'|[^\s<>]++)"""
@@ -29,16 +24,9 @@ PROTECTED = regex.compile("|".join([_MARKUP, _EMOJI, _ADDRESS, _EMAIL, _PLACEHOL
 # These are no part of a sentence's grammar, so at its edges they need not reach the model.
 DECORATION = regex.compile(f"{_MARKUP}|{_EMOJI}")
 
-# A word of a script with spaces, or else one character with its marks.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_UNIT = regex.compile(rf"(?V1)[[\w\p{{No}}]--[{_UNSPACED}]]++|\X")
-_LATIN_WORD = regex.compile(r"[\p{Latin}\p{M}\p{N}_]+")
-_QUOTE_OR_DASH = regex.compile(r"[\p{Pi}\p{Pf}\p{Pd}\p{Quotation_Mark}]")
 # A stand-in is X and a number. Models sometimes put a space between the two.
-_STAND_IN = regex.compile(r"(?<before> ?)(?<!\p{Latin})X ?(?<number>\d++)(?<after> ?)")
+_STAND_IN = regex.compile(r"(?<before> ?)(?<!\p{Lu})X ?(?<number>\d++)(?<after> ?)")
 _OPENING_TAG, _CLOSING_TAG = regex.compile(r"<\w[^<>]*(?<!/)>"), regex.compile(r"</[^<>]*>")
-# A name that the model respelt is still this similar to its plain spelling, out of 100.
-_SAME_NAME = 75
 
 
 @dataclass(frozen=True)
@@ -65,7 +53,7 @@ class Masked:
     def restore(self, translation: str) -> str:
         """Every span comes back exactly once."""
         for word, plain in self.words:
-            translation = _restore_word(translation, word, plain)
+            translation = restore_word(translation, word, plain)
         for span in self.spans:
             translation = _with_one(translation, span.number, span.place)
         for opening, closing in pairwise(self.spans):
@@ -91,7 +79,8 @@ def mask(text: str, lacks: Lacks) -> Masked:
     numbers = (number for number in map(str, count(1)) if number not in taken)
     done = 0
     for start, stop in [*_opaque_ranges(text, lacks), (len(text), len(text))]:
-        between = _respell(text[done:start], lacks, masked.words)
+        between, words = respell(text[done:start], lacks)
+        masked.words += words
         words_seen |= any(map(str.isalpha, between))
         masked.text += between
         if stop > start:
@@ -108,49 +97,12 @@ def mask(text: str, lacks: Lacks) -> Masked:
 def _opaque_ranges(text: str, lacks: Lacks) -> list[tuple[int, int]]:
     """What the model is not to see. Neighbours are one range, as models lose count of a run of stand-ins."""
     ranges: list[tuple[int, int]] = []
-    for start, stop in sorted([*(match.span() for match in PROTECTED.finditer(text)), *_unreadable(text, lacks)]):
+    for start, stop in sorted([*(match.span() for match in PROTECTED.finditer(text)), *unspellable(text, lacks)]):
         if ranges and not text[ranges[-1][1] : start].strip():
             ranges[-1] = ranges[-1][0], max(stop, ranges[-1][1])
         else:
             ranges.append((start, stop))
     return ranges
-
-
-def _unreadable(text: str, lacks: Lacks) -> Iterator[tuple[int, int]]:
-    if any(map(lacks, text)):
-        for unit in _UNIT.finditer(text):
-            if any(map(lacks, unit[0])) and _plain_spelling(unit[0], lacks) is None:
-                yield unit.span()
-
-
-def _plain_spelling(unit: str, lacks: Lacks) -> str | None:
-    if not (_LATIN_WORD.fullmatch(unit) or _QUOTE_OR_DASH.fullmatch(unit)):
-        return None
-    plain = "".join(anyascii(character) if lacks(character) else character for character in unit)
-    return plain if plain and not any(map(lacks, plain)) else None
-
-
-def _respell(text: str, lacks: Lacks, words: list[tuple[str, str]]) -> str:
-    def respell(unit: regex.Match) -> str:
-        plain = _plain_spelling(unit[0], lacks) if any(map(lacks, unit[0])) else None
-        if plain and _LATIN_WORD.fullmatch(unit[0]):  # Quotes and dashes are the target language's to choose.
-            words.append((unit[0], plain))
-        return plain or unit[0]
-
-    return _UNIT.sub(respell, text) if any(map(lacks, text)) else text
-
-
-def _restore_word(translation: str, word: str, plain: str) -> str:
-    """A word that is nowhere to be found was translated, which is as it should be."""
-    ending = r"(?=\w{0,2}\b)" if word[0].isupper() and len(plain) > 3 else r"\b"  # Names take case endings.
-    restored, found = re.subn(rf"\b{re.escape(plain)}{ending}", lambda _: word, translation, count=1)
-    if found or not word[0].isupper():
-        return restored
-    names = regex.finditer(r"\b\p{Lu}\w+", translation)
-    closest = max(names, key=lambda name: fuzz.ratio(name[0], plain), default=None)
-    if closest is None or fuzz.ratio(closest[0], plain) < _SAME_NAME:
-        return translation
-    return translation[: closest.start()] + word + translation[closest.end() :]
 
 
 def _stand_ins(translation: str, number: str) -> list[regex.Match]:
@@ -160,12 +112,13 @@ def _stand_ins(translation: str, number: str) -> list[regex.Match]:
 def _with_one(translation: str, number: str, place: float) -> str:
     """Remove repeats of a stand-in, or put it between the words nearest to its `place`."""
     if found := _stand_ins(translation, number):
-        for repeat in reversed(found[1:]):
-            translation = translation[: repeat.start()] + repeat["after"] + translation[repeat.end() :]
+        for match in reversed(found):
+            kept = f"{match['before']}X{number}" if match is found[0] else ""
+            translation = translation[: match.start()] + kept + match["after"] + translation[match.end() :]
         return translation
     end = len(regex.sub(r"(?r)\p{P}+$", "", translation))
     # A gap before a digit could be inside another stand-in.
-    gaps = [0, *(gap.start() for gap in regex.finditer(rf" (?!\d)|(?<=[{_UNSPACED}])", translation[:end])), end]
+    gaps = [0, *(gap.start() for gap in regex.finditer(rf" (?!\d)|(?<=[{UNSPACED_SCRIPTS}])", translation[:end])), end]
     at = min(gaps, key=lambda gap: abs(gap - place * len(translation)))
     rest = translation[at:]
     return f"{translation[:at]} X{number}{' ' * rest[:1].isalnum()}{rest}".strip()
