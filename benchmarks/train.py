@@ -3,15 +3,18 @@
     python -m benchmarks.train                  a GPU: M2M100-418M's shape, chunks of 512; a CPU: t5-small
     python -m benchmarks.train --train 'ted/*'  real English, German and French documents
 
-Every side gets the same windows, dropout, precision and ZeRO stage, and is timed at each micro-batch size.
+Every side gets the same windows, dropout, precision and ZeRO stage, and is timed at rising micro-batch sizes.
 """
 
 import argparse
-import gc
 import json
+import multiprocessing
 import random
+import resource
 import statistics
 import time
+from collections.abc import Iterator
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -27,7 +30,7 @@ from docmt.corpus.gathering import Languages, SplitFiles
 from docmt.corpus.prepare import prepare
 from docmt.models.checkpoint import WEIGHTS_FILE, load_model, serialize_weights, write_settings
 from docmt.progress import console
-from docmt.training.cluster import Cluster, join_cluster
+from docmt.training.cluster import join_cluster
 from docmt.training.job import Job, set_up
 from docmt.training.run import Run
 
@@ -41,7 +44,7 @@ SHAPES = {
 }
 DEFAULTS = {
     "cuda": {"model": "m2m100-418m", "context": "chunk", "batch_tokens": 14_000, "micro": [3_500, 7_000, 16_000]},
-    "cpu": {"model": "google-t5/t5-small", "context": "window", "batch_tokens": 1_024, "micro": [256, 600, 1_200]},
+    "cpu": {"model": "google-t5/t5-small", "context": "window", "batch_tokens": 1_024, "micro": [100, 200, 400, 1_200]},
 }
 
 
@@ -94,59 +97,69 @@ def write_random_model(shape: str, folder: Path) -> str:
 
 def write_starting_model(job: Job, folder: Path) -> None:
     """The weights that docmt starts from, separator included, for the peers to load."""
-    model = load_model(job.vocabulary, dropout=job.record.settings.dropout)
+    model = load_model(job.vocabulary, dropout=job.settings.dropout)
     folder.mkdir()
     write_settings(folder, job.vocabulary, model.architecture)
     (folder / WEIGHTS_FILE).write_bytes(serialize_weights(model.state_dict(), job.vocabulary, model.architecture))
-    if (rate := job.record.settings.dropout) is not None:
+    if (rate := job.settings.dropout) is not None:
         config = json.loads((folder / "config.json").read_text())
         rates = {key: rate for key, value in config.items() if "dropout" in key and value}
         (folder / "config.json").write_text(json.dumps(config | rates))
 
 
-def measure(side: str, job: Job, start: Path, cluster: Cluster, arguments: argparse.Namespace) -> dict:
+def set_up_job(work: Path, requested: dict) -> Job:
+    transformers.logging.disable_progress_bar()
+    return set_up(Dataset(work / "data"), Run(work / "run"), requested, join_cluster())
+
+
+def measure(side: str, work: Path, requested: dict, warmup: int, updates: int) -> dict:
     """The median of the timed updates' rates, in the main pair's target tokens per second."""
-    on_gpu = cluster.device.type == "cuda"
-    engine = job.start_engine(cluster) if side == "docmt" else PeerEngine(PEERS[side](start, job))
+    job, on_gpu = set_up_job(work, requested), torch.cuda.is_available()
+    engine = job.start_engine(join_cluster()) if side == "docmt" else PeerEngine(PEERS[side](work / "start", job))
     rates, losses = [], []
-    try:
-        for number in range(1, arguments.warmup + arguments.updates + 1):
-            if on_gpu and number == arguments.warmup + 1:
-                torch.cuda.reset_peak_memory_stats()
-            started = time.perf_counter()
-            losses.append(engine.update(job.train, job.plan, number)["loss"])  # Reading the loss waits for the device.
-            tokens = job.plan.sampler.target_tokens(job.plan.windows(number)[0]).sum()
-            rates.append(tokens / (time.perf_counter() - started))
-    finally:
-        engine.deepspeed.destroy()
-    memory = f"{torch.cuda.max_memory_allocated() / 2**30:.1f}" if on_gpu else "-"
-    return {"rate": statistics.median(rates[arguments.warmup :]), "memory": memory, "loss": losses[0]}
+    for number in range(1, warmup + updates + 1):
+        if on_gpu and number == warmup + 1:
+            torch.cuda.reset_peak_memory_stats()
+        started = time.perf_counter()
+        losses.append(engine.update(job.train, job.plan, number)["loss"])  # Reading the loss waits for the device.
+        tokens = job.plan.sampler.target_tokens(job.plan.windows(number)[0]).sum()
+        rates.append(tokens / (time.perf_counter() - started))
+    peak = torch.cuda.max_memory_allocated() if on_gpu else resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    return {"rate": statistics.median(rates[warmup:]), "memory": f"{peak / 2**30:.1f}", "loss": losses[0]}
+
+
+def sweep(side: str, work: Path, requested: dict, arguments: argparse.Namespace) -> Iterator[tuple[int, dict]]:
+    """Each micro-batch in a process of its own, from the smallest, until one is slower or does not fit."""
+    best = 0
+    for micro in sorted(arguments.micro):
+        task = side, work, requested | {"micro_batch_tokens": micro}, arguments.warmup, arguments.updates
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            try:
+                result = pool.submit(measure, *task).result()
+            except (torch.OutOfMemoryError, BrokenProcessPool):
+                console.print(f"{side} at {micro}: out of memory, or killed")
+                return
+        console.print(f"{side} at {micro}: {result['rate']:,.0f} tokens/s")
+        yield micro, result
+        if result["rate"] < best:
+            return
+        best = result["rate"]
 
 
 def main(work: Path) -> None:
-    transformers.logging.disable_progress_bar()
-    cluster = join_cluster()
-    arguments = parse_arguments(cluster.device)
+    arguments = parse_arguments(join_cluster().device)
     model = write_random_model(arguments.model, work / "random") if arguments.model in SHAPES else arguments.model
     patterns = arguments.train or [write_long_documents(work / "train.jsonl")]
     files = {"train": SplitFiles(patterns), "dev": SplitFiles([str(EXAMPLES / "dev.jsonl")])}
     prepare(work / "data", files, LANGUAGES, model, seed=1)
     given = {name: getattr(arguments, name) for name in ("context", "batch_tokens", "precision", "dropout")}
-    requested = {name: value for name, value in given.items() if value is not None}
-    job = set_up(Dataset(work / "data"), Run(work / "run"), requested, cluster)
+    job = set_up_job(work, {name: value for name, value in given.items() if value is not None})
     write_starting_model(job, work / "start")
-
-    results = {}
-    for side in ("docmt", *arguments.peers):
-        for micro in arguments.micro:
-            job.record.settings = job.record.settings.model_copy(update={"micro_batch_tokens": micro})
-            try:
-                results[side, micro] = measure(side, job, work / "start", cluster, arguments)
-                console.print(f"{side} at {micro}: {results[side, micro]['rate']:,.0f} tokens/s")
-            except torch.OutOfMemoryError:
-                console.print(f"{side} at {micro}: out of memory")
-            gc.collect()
-            torch.cuda.empty_cache()
+    results = {
+        (side, micro): result
+        for side in ("docmt", *arguments.peers)
+        for micro, result in sweep(side, work, job.settings.model_dump(), arguments)
+    }
 
     ours = max(result["rate"] for (side, _), result in results.items() if side == "docmt")
     rows = [
@@ -160,7 +173,7 @@ def main(work: Path) -> None:
         ]
         for (side, micro), result in results.items()
     ]
-    settings, on_gpu = job.record.settings, cluster.device.type == "cuda"
+    settings, on_gpu = job.settings, torch.cuda.is_available()
     hardware = (
         torch.cuda.get_device_name()
         if on_gpu
