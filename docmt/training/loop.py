@@ -90,9 +90,9 @@ class Loop:
     def _announce(self) -> None:
         settings = self.settings
         log.info(
-            f"Training {settings.model} with objective {settings.objective} and context {settings.context}: "
-            f"{settings.max_updates:,} updates of {settings.batch_tokens:,} tokens ({settings.epochs:.1f} epochs), "
-            f"in {settings.precision} under {settings.ds_config} on {self.cluster.ranks} {self.cluster.device.type}."
+            f"Training {settings.model}: objective {settings.objective}, context {settings.context}.\n"
+            f"{settings.max_updates:,} updates of {settings.batch_tokens:,} tokens ({settings.epochs:.1f} epochs); "
+            f"{settings.precision}, {settings.ds_config}, {self.cluster.ranks} {self.cluster.device.type} rank(s)."
         )
         if self.standing.update:
             log.info("Resuming after update %d.", self.standing.update)

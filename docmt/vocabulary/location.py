@@ -63,9 +63,11 @@ def read_settings(folder: Path, name: str) -> dict[str, Any]:
 
 def _download_settings(model: str) -> Path:
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
 
     try:
-        return Path(snapshot_download(model, allow_patterns=["*.json", "*.model", "*.spm"], ignore_patterns="*/*"))
+        with disable_progress_bars():  # These files are small, and usually cached.
+            return Path(snapshot_download(model, allow_patterns=["*.json", "*.model", "*.spm"], ignore_patterns="*/*"))
     except Exception as error:  # The hub client passes on the errors of whichever HTTP library it uses.
         cause = str(error).strip().partition("\n")[0]
         raise UserError(
