@@ -23,7 +23,6 @@ import sentencepiece
 import torch
 import transformers
 
-from benchmarks.peers import PEERS, PeerEngine
 from docmt.cli.tables import print_table
 from docmt.corpus.dataset import Dataset
 from docmt.corpus.gathering import Languages, SplitFiles
@@ -33,6 +32,7 @@ from docmt.progress import console
 from docmt.training.cluster import join_cluster
 from docmt.training.job import Job, set_up
 from docmt.training.run import Run
+from peers import PEERS, PeerEngine
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 LANGUAGES = Languages("en", "de", ["fr"])

@@ -79,7 +79,7 @@ def test_a_signal_to_the_launcher_saves_and_stops_all_ranks(launcher, status, sm
 @pytest.mark.parametrize("being_written", ["checkpoints/update-[3-9]", "model/.docmt-draft-*"])
 def test_a_kill_during_a_save_loses_nothing(being_written, small_dataset, tmp_path):
     dataset, run = small_dataset("scratch:tiny"), tmp_path / "killed"
-    settings = SETTINGS | {"validate_every": 1, "patience": 20}
+    settings = SETTINGS | {"max_updates": 40, "validate_every": 1, "patience": 40}
     with training("alone", dataset, run, settings) as [process]:
         wait_until(lambda: any(run.glob(being_written)))
         process.kill()
