@@ -14,6 +14,8 @@ Integers = NDArray[np.int64]
 
 # The usual limit for each side of a window.
 WINDOW_TOKENS = 512
+# In training, a sliding window has one of these numbers of earlier sentences. Translation usually reads one.
+EARLIER_SENTENCES = (0, 1, 1, 2, 3)
 
 
 def offsets_of(lengths: Integers | list[int]) -> Integers:

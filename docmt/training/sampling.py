@@ -13,10 +13,8 @@ import numpy as np
 from docmt.choices import Context
 from docmt.corpus.dataset import ColumnName, Split
 from docmt.errors import UserError
-from docmt.windows import Integers, chunks, offsets_of, sliding_windows, window_sums
+from docmt.windows import EARLIER_SENTENCES, Integers, chunks, offsets_of, sliding_windows, window_sums
 
-# A sliding window has one of these numbers of earlier sentences. One is what translation usually reads.
-_EARLIER_SENTENCES = (0, 1, 1, 2, 3)
 # A block runs on to the end of its last document, unless that is too far.
 _BLOCK_SENTENCES, _MOST_OVERRUN = 256, 4096
 _SHARD_SENTENCES = 2**18
@@ -53,7 +51,7 @@ class Sampler:
         if self.context != "window":
             return draw.permutation(self.disjoint_windows(blocks))
         rows, bounds = self._rows(blocks)
-        earlier = draw.choice(_EARLIER_SENTENCES, len(rows))
+        earlier = draw.choice(EARLIER_SENTENCES, len(rows))
         return draw.permutation(_renumber(sliding_windows(self._costs(rows), bounds, earlier, self.budget), rows))
 
     def disjoint_windows(self, blocks: Integers | None = None) -> Integers:

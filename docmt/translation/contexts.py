@@ -11,7 +11,7 @@ from docmt.translation.requests import Hypothesis, Request
 from docmt.translation.segments import halve
 from docmt.vocabulary.layout import Layout, Tokens
 from docmt.vocabulary.vocabulary import Vocabulary
-from docmt.windows import WINDOW_TOKENS, Integers, chunks, sliding_windows
+from docmt.windows import EARLIER_SENTENCES, WINDOW_TOKENS, Integers, chunks, sliding_windows
 
 # Models lose text long before their position tables end, so a longer sentence is translated in pieces.
 _MOST_SENTENCE_TOKENS = 200
@@ -48,6 +48,8 @@ class Passes:
         self.sentence_tokens = min(_MOST_SENTENCE_TOKENS, self.window_tokens // 2)
         card = vocabulary.location.card
         self.chunk_tokens = min(card.chunk_source_tokens, self.window_tokens) if card else self.window_tokens // 2
+        # A model loses its place in a chunk of more sentences than it has been trained on.
+        self.chunk_sentences = None if card and card.context == "chunk" else max(EARLIER_SENTENCES) + 1
 
     def alone(self, sentences: list[Sentence], title: str = "Translating") -> None:
         self._translate_each(sentences, title)
@@ -81,7 +83,9 @@ class Passes:
     def in_chunks(self, sentences: list[Sentence], bounds: Integers) -> None:
         """Translate many sentences at once. Where one comes out wrong its neighbours may be shifted, so all go."""
         costs = np.array([len(sentence.source) + 1 for sentence in sentences], dtype=np.int64)
-        groups = [sentences[start:stop] for start, stop in chunks(costs, bounds, self.chunk_tokens)]
+        groups = [
+            sentences[start:stop] for start, stop in chunks(costs, bounds, self.chunk_tokens, self.chunk_sentences)
+        ]
         hypotheses = self.search("Translating chunks", [*map(self._request, groups)])
         for group, hypothesis in zip(groups, hypotheses, strict=True):
             outputs = self.layout.split(hypothesis.tokens) if hypothesis.complete else [[] for _ in group]

@@ -71,6 +71,12 @@ def test_a_failed_pass_falls_back_to_the_draft(checkpoints, context, failure):
     assert [sentence.fell_back for sentence in translation.sentences] == [context == "chunk", True, True]
 
 
+def test_chunks_are_short_for_a_model_that_was_not_trained_on_them(checkpoints):
+    translator = echoing(checkpoints, "chunk")
+    translator.translate([["it"] * 10])
+    assert [request.sentences for request in translator._engine.requests] == [4, 4, 2]
+
+
 def test_each_sentence_of_a_line_is_translated_and_wordless_lines_are_not(checkpoints):
     translator = echoing(checkpoints, "none")
     translation = translator.translate([["Hund is red. Hund wartet!", "***", "1,024", "https://x.org/a", "a@b.org"]])
