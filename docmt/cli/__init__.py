@@ -28,9 +28,25 @@ def main() -> None:
     if sys.argv[1:2] and sys.argv[1].startswith("--local_rank="):
         del sys.argv[1]  # `deepspeed` puts it before the subcommand, and sets LOCAL_RANK too.
     if sys.argv[1:2] == ["train"]:
-        from docmt.training.launch import slurm_variables
+        _run_as_rank()
+    else:
+        _run()
 
-        os.environ.update(slurm_variables(os.environ))
+
+def _run_as_rank() -> None:
+    """Ends without Python's teardown, during which a collective's thread may still run and abort the process."""
+    from docmt.training.launch import slurm_variables
+
+    os.environ.update(slurm_variables(os.environ))
+    try:
+        _run()
+    except SystemExit as end:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(int(end.code or 0))
+
+
+def _run() -> None:
     _set_up_notices()
     try:
         app(prog_name="docmt")

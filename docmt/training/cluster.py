@@ -37,6 +37,7 @@ class Cluster:
 
     def leave(self) -> None:
         """Only when all ranks are leaving: after a failure on one, this would wait for the others for ever."""
+        dist.barrier()
         dist.destroy_process_group()
 
     def total(self, values: Tensor) -> Tensor:
