@@ -5,3 +5,5 @@ from typing import Literal
 Context = Literal["none", "window", "chunk"]
 Precision = Literal["fp32", "bf16", "fp16"]
 Format = Literal["text", "jsonl", "xml"]
+
+DEFAULT_BEAM = 4

@@ -21,8 +21,12 @@ class Packed:
 def pack(sequences: Sequence[Sequence[int]], device: torch.device) -> Packed:
     lengths = np.array([len(sequence) for sequence in sequences], dtype=np.int64)
     tokens = np.fromiter(chain.from_iterable(sequences), np.int64)
-    positions = np.arange(len(tokens)) - np.repeat(offsets_of(lengths)[:-1], lengths)
-    return Packed(to_device(tokens, device), to_device(positions, device), lengths)
+    return Packed(to_device(tokens, device), to_device(positions_in(lengths), device), lengths)
+
+
+def positions_in(lengths: Integers) -> Integers:
+    """Each packed token's position in its own sequence."""
+    return np.arange(lengths.sum()) - np.repeat(offsets_of(lengths)[:-1], lengths)
 
 
 def to_device(array: np.ndarray, device: torch.device) -> Tensor:

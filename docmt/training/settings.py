@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from docmt.choices import Context, Precision
+from docmt.choices import DEFAULT_BEAM, Context, Precision
 from docmt.errors import UserError
 
 # Settings by name, holding only those that the user gave.
@@ -45,7 +45,7 @@ class Settings(BaseModel):
     precision: Precision
     ds_config: str
     # What `translate` uses by default with the trained model.
-    beam: int = Field(default=4, ge=1, le=64)
+    beam: int = Field(default=DEFAULT_BEAM, ge=1, le=64)
 
     def rate_at(self, update: int) -> float:
         """Linear warm-up, then inverse square root. It ignores `max_updates`, so a run can be extended."""

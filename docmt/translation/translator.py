@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain, islice, pairwise
 from typing import TYPE_CHECKING
 
-from docmt.choices import Context
+from docmt.choices import DEFAULT_BEAM, Context
 from docmt.progress import log, track
 from docmt.translation.contexts import Passes, Sentence
 from docmt.translation.direction import choose_direction
@@ -44,7 +44,7 @@ class Translator:
         location = locate_model(str(model))
         card = location.card
         trained_context = card.context if card else "none"
-        self.context, self.beam = context or trained_context, beam or (card.beam if card else 4)
+        self.context, self.beam = context or trained_context, beam or (card.beam if card else DEFAULT_BEAM)
         self.vocabulary = Vocabulary(location, add_separator=self.context != "none")
         self.source, self.target = choose_direction(self.vocabulary, source, target, any_direction)
         if self.context != "none" and trained_context == "none":
