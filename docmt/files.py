@@ -1,10 +1,12 @@
 """Reading text, and writing files and folders so that they appear whole or not at all."""
 
+import io
 import json
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from gzip import GzipFile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,18 +27,24 @@ def read_lines(path: Path) -> list[str]:
 
 
 def decode_lines(data: bytes, name: str) -> list[str]:
-    """The lines of a UTF-8, UTF-16 or UTF-32 file. Only LF and CRLF end a line."""
+    return list(stream_lines(io.BufferedReader(io.BytesIO(data)), name))
+
+
+def stream_lines(stream: io.BufferedReader | GzipFile, name: str) -> Iterator[str]:
+    """The lines of UTF-8, UTF-16 or UTF-32 text, as they arrive. Only LF and CRLF end a line."""
+    text = io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), newline="\n")
+    number = 0
     try:
-        text = data.decode(json.detect_encoding(data))
+        for number, line in enumerate(text, start=1):
+            if number == 1 and line.endswith("\r") and line.count("\r") > 1:
+                raise UserError(f"{name} ends its lines with CR alone, as old Macs did. Save it with LF or CRLF.")
+            yield line[:-2] if line.endswith("\r\n") else line.removesuffix("\n")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        number += error.object.count(b"\n", 0, error.start) + 1
         raise UserError(
-            f"{name}:{line}: byte 0x{data[error.start]:02x} is not valid {error.encoding.upper()}; "
+            f"{name}:{number}: byte 0x{error.object[error.start]:02x} is not valid {error.encoding.upper()}; "
             "the file has another encoding, such as Windows-1252. Save it as UTF-8."
         ) from error
-    if "\n" not in text and text.endswith("\r") and text.count("\r") > 1:
-        raise UserError(f"{name} ends its lines with CR alone, as old Macs did. Save it with LF or CRLF.")
-    return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
 
 
 @contextmanager
