@@ -4,14 +4,10 @@ import hashlib
 import json
 import re
 import unicodedata
-import warnings
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, Literal, NoReturn
-
-import transformers
+from typing import NoReturn
 
 from docmt.errors import UserError
 from docmt.languages import (
@@ -24,47 +20,43 @@ from docmt.languages import (
 )
 from docmt.vocabulary.layout import Layout, Tokens
 from docmt.vocabulary.location import ModelLocation
+from docmt.vocabulary.tokenizer import Side, encode, load_tokenizer, with_token
 
 SEPARATOR = "<sep>"
-Side = Literal["source", "target"]
-
-# Marian's tokenizer asks for a punctuation normaliser that its encoding never calls.
-warnings.filterwarnings("ignore", "Recommended: pip install sacremoses")
 
 
 class Vocabulary:
     def __init__(self, location: ModelLocation, *, add_separator: bool = False) -> None:
         self.location = location
         self.family = location.family
-        self._tokenizer = _load_tokenizer(location)
+        self._tokenizer = load_tokenizer(location)
         if add_separator and SEPARATOR not in self._tokenizer.get_vocab():
-            self._add_separator()
+            self._tokenizer = with_token(self._tokenizer, SEPARATOR, self.family.pad_is_last)
         self._lacking: dict[str, bool] = {}
-        self._ids: dict[str, int] = self._tokenizer.get_vocab()
-        self.size = max(self._ids.values()) + 1
+        self.ids: dict[str, int] = self._tokenizer.get_vocab()
+        self.size = max(self.ids.values()) + 1
         self.end: int = self._tokenizer.eos_token_id
         self.pad: int = self._tokenizer.pad_token_id
         self.unknown: int = self._tokenizer.unk_token_id
-        self.separator = self._ids.get(SEPARATOR)
+        self.separator = self.ids.get(SEPARATOR)
         # A bare word boundary, the one token that spells nothing.
-        self.space = self._ids.get("▁")
+        self.space = self.ids.get("▁")
         start = location.config.get("decoder_start_token_id")
         self.start: int = self.pad if self.family.pad_is_last or start is None else start
-        tags = filter(None, map(re.compile(self.family.tag_pattern).fullmatch, self._ids))
-        self._tag_ids = {tag[1]: self._ids[tag[0]] for tag in tags}
+        tags = filter(None, map(re.compile(self.family.tag_pattern).fullmatch, self.ids))
+        self._tag_ids = {tag[1]: self.ids[tag[0]] for tag in tags}
         # Ids that stand for no text.
         self.reserved = {*self._tokenizer.all_special_ids, *self._tag_ids.values(), self.separator} - {None}
+
+    def banned(self, rows: int) -> list[int]:
+        """Which of a model's `rows` the search never writes as text."""
+        return [*self.reserved, *range(self.size, rows)]
 
     def encode(self, texts: Sequence[str], side: Side) -> list[Tokens]:
         """Each text's tokens, without tags or an end token. A literal `</s>` or tag stays text."""
         if not texts:
             return []
-        if pieces := getattr(self._tokenizer, f"spm_{side}", None):
-            # Marian has a model for each side, and its tokenizer would read any leading >>…<< as a tag.
-            encoded = map(self._tokenizer.convert_tokens_to_ids, pieces.encode(list(texts), out_type=str))
-        else:
-            options = {"add_special_tokens": False, "split_special_tokens": True, "return_attention_mask": False}
-            encoded = self._tokenizer(list(texts), **options).input_ids
+        encoded = encode(self._tokenizer, self.ids, texts, side)
         control = self.reserved - {self.unknown}
         return [ids if control.isdisjoint(ids) else self._spell_out(ids, control) for ids in encoded]
 
@@ -114,7 +106,7 @@ class Vocabulary:
     @cached_property
     def fingerprint(self) -> str:
         """Equal for models that give text the same ids, with or without the separator."""
-        pieces = sorted((index, piece) for piece, index in self._ids.items() if index not in self.reserved)
+        pieces = sorted((index, piece) for piece, index in self.ids.items() if index not in self.reserved)
         return hashlib.sha256(json.dumps(pieces).encode()).hexdigest()
 
     def save(self, folder: Path) -> None:
@@ -161,33 +153,3 @@ class Vocabulary:
             else:
                 spelt.append(index)
         return spelt
-
-    def _add_separator(self) -> None:
-        old = self._tokenizer
-        if not self.family.pad_is_last:
-            old.add_tokens([SEPARATOR], special_tokens=True)
-            return
-        pieces = old.get_vocab() | {SEPARATOR: old.pad_token_id, old.pad_token: len(old)}
-        with TemporaryDirectory() as scratch:
-            listing = Path(scratch, "vocab.json")
-            listing.write_text(json.dumps(pieces))
-            self._tokenizer = type(old)(
-                *old.spm_files, str(listing), source_lang=old.source_lang, target_lang=old.target_lang
-            )
-        self._tokenizer.add_tokens([SEPARATOR], special_tokens=True)
-
-
-def _load_tokenizer(location: ModelLocation) -> Any:
-    # By class, since AutoTokenizer imports torch and may run code that the folder names.
-    tokenizer_class = getattr(transformers, location.family.tokenizers[0])
-    remedy = "Save the model's tokenizer into the folder with `save_pretrained`."
-    if not any((location.folder / name).exists() for name in tokenizer_class.vocab_files_names.values()):
-        raise UserError(f"{location.name} has no tokenizer. {remedy}")
-    try:
-        tokenizer = tokenizer_class.from_pretrained(location.folder)
-    except Exception as error:  # `tokenizers` raises plain Exception for a damaged file.
-        raise UserError(f"The tokenizer of {location.name} does not load ({error}). {remedy}") from error
-    # M2M100 numbers its tags after the vocabulary without always listing them, so a new token would
-    # take the first one's id.
-    tokenizer.add_tokens(list(getattr(tokenizer, "lang_token_to_id", [])), special_tokens=True)
-    return tokenizer

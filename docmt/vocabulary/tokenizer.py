@@ -1,0 +1,62 @@
+"""Text to ids and back. transformers reads and writes the files, and the library beneath it does the work."""
+
+import json
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
+
+import transformers
+
+from docmt.errors import UserError
+from docmt.vocabulary.layout import Tokens
+from docmt.vocabulary.location import ModelLocation
+
+Side = Literal["source", "target"]
+
+# Marian's tokenizer asks for a punctuation normaliser that its encoding never calls.
+warnings.filterwarnings("ignore", "Recommended: pip install sacremoses")
+
+
+def load_tokenizer(location: ModelLocation) -> Any:
+    # By class, since AutoTokenizer imports torch and may run code that the folder names.
+    tokenizer_class = getattr(transformers, location.family.tokenizers[0])
+    remedy = "Save the model's tokenizer into the folder with `save_pretrained`."
+    if not any((location.folder / name).exists() for name in tokenizer_class.vocab_files_names.values()):
+        raise UserError(f"{location.name} has no tokenizer. {remedy}")
+    try:
+        tokenizer = tokenizer_class.from_pretrained(location.folder)
+    except Exception as error:  # `tokenizers` raises plain Exception for a damaged file.
+        raise UserError(f"The tokenizer of {location.name} does not load ({error}). {remedy}") from error
+    # M2M100 numbers its tags after the vocabulary without always listing them, so a new token would
+    # take the first one's id.
+    if tags := list(getattr(tokenizer, "lang_token_to_id", [])):
+        tokenizer.add_tokens(tags, special_tokens=True)
+    return tokenizer
+
+
+def with_token(tokenizer: Any, token: str, pad_is_last: bool) -> Any:
+    """The tokenizer with one more special token. Where <pad> must stay last, the token takes its id."""
+    if pad_is_last:
+        pieces = tokenizer.get_vocab() | {token: tokenizer.pad_token_id, tokenizer.pad_token: len(tokenizer)}
+        languages = {"source_lang": tokenizer.source_lang, "target_lang": tokenizer.target_lang}
+        with TemporaryDirectory() as scratch:
+            listing = Path(scratch, "vocab.json")
+            listing.write_text(json.dumps(pieces))
+            tokenizer = type(tokenizer)(*tokenizer.spm_files, str(listing), **languages)
+    tokenizer.add_tokens([token], special_tokens=True)
+    return tokenizer
+
+
+def encode(tokenizer: Any, ids: dict[str, int], texts: Sequence[str], side: Side) -> list[Tokens]:
+    """On all cores, and without transformers' search for special tokens. `ids` is the tokenizer's vocabulary."""
+    if backend := getattr(tokenizer, "backend_tokenizer", None):
+        backend.no_padding()
+        backend.no_truncation()
+        backend.encode_special_tokens = True  # That is, as text.
+        return [encoding.ids for encoding in backend.encode_batch_fast(texts, add_special_tokens=False)]
+    # Marian has a SentencePiece model for each side. The ids are those of a separate list, not the model's own.
+    model = getattr(tokenizer, f"spm_{side}", None) or tokenizer.sp_model
+    unknown = tokenizer.unk_token_id
+    return [[ids.get(piece, unknown) for piece in pieces] for pieces in model.encode(list(texts), out_type=str)]
