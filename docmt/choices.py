@@ -4,6 +4,6 @@ from typing import Literal
 
 Context = Literal["none", "window", "chunk"]
 Precision = Literal["fp32", "bf16", "fp16"]
-Format = Literal["text", "jsonl", "xml"]
+Format = Literal["text", "tsv", "csv", "jsonl", "parquet", "xml", "sgml", "tags", "tmx"]
 
 DEFAULT_BEAM = 4

@@ -78,8 +78,12 @@ def remove_drafts(*folders: Path) -> None:
 
 
 def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def write_bytes(path: Path, data: bytes) -> None:
     if path.exists() and not path.is_file():  # A pipe or a device has to be written in place.
-        path.write_bytes(text.encode())
+        path.write_bytes(data)
         return
     with staged(path) as draft:
-        draft.write_bytes(text.encode())
+        draft.write_bytes(data)

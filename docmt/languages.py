@@ -15,6 +15,7 @@ _CODE = re.compile(r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|\d{3}))?")
 _EXCEPTIONS = {"prs": "prs", "tw": "tw", "twi": "tw", "ns": "nso"}
 # Codes for groups of languages, which multilingual Marian checkpoints give as their language.
 _COLLECTIVE = re.compile(r"languages|Unknown")
+_PAIR = re.compile(r"(?<![^\W_])([a-z]{2}|[A-Z]{2})[-2]([a-z]{2}|[A-Z]{2})(?![^\W_])")
 
 
 @cache
@@ -44,6 +45,16 @@ def _find_name(name: str) -> str | None:
     # `find` also accepts a name with other words after it, and names in any language.
     exact = name in (language.display_name().lower(), language.autonym().lower())
     return find_language(language.to_tag()) if exact else None
+
+
+def find_pairs(name: str) -> dict[range, tuple[str, str]]:
+    """Where a file's name has two languages side by side, as in `en-de`. `de-DE` and `zh-CN` are one language."""
+    pairs = {}
+    for match in _PAIR.finditer(name):
+        first, second = map(find_language, match.groups())
+        if first and second and first != second and match[1].islower() == match[2].islower():
+            pairs[range(*match.span())] = first, second
+    return pairs
 
 
 def parse_language(spelling: str) -> str:

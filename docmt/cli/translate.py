@@ -36,8 +36,9 @@ def translate(
     ] = False,
 ) -> None:
     """Translate documents, keeping their format and structure."""
-    from docmt.files import write_text
+    from docmt.files import write_bytes
     from docmt.formats import READERS, read_file, share_boundaries
+    from docmt.formats.content import output_bytes
     from docmt.translation.files import output_paths, translate_file
     from docmt.translation.translator import Translator
 
@@ -49,9 +50,9 @@ def translate(
     files = files or [READERS[file_format or "text"]("<stdin>", sys.stdin.buffer.read())]
     for file, destination in zip(files, destinations, strict=True):
         share_boundaries([file], docs)
-        text = translate_file(translator, file)
+        data = output_bytes(translate_file(translator, file), destination)
         if destination is None:
-            sys.stdout.buffer.write(text.encode())
+            sys.stdout.buffer.write(data)
             sys.stdout.buffer.flush()
         else:
-            write_text(destination, text)
+            write_bytes(destination, data)

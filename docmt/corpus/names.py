@@ -7,12 +7,11 @@ from pathlib import Path
 
 from langcodes import tag_is_valid
 
-from docmt.languages import find_language
+from docmt.languages import find_language, find_pairs
 
 _WORD = r"(?<![^\W_])(?:{})(?![^\W_])"
 # A code or a name, with any script or region: de, deu_Latn, zho-CN, German.
 _LANGUAGE = re.compile(_WORD.format(r"([A-Za-z]{2,})(?:[-_](?:[A-Z][a-z]{3}|[A-Z]{2}))?"))
-_PAIR = re.compile(_WORD.format(r"([a-z]{2}|[A-Z]{2})[-2]([a-z]{2}|[A-Z]{2})"))
 _ROLE = re.compile(_WORD.format("src|ref|source|target|tgt|trg"), re.IGNORECASE)
 
 
@@ -28,25 +27,15 @@ class FileName:
 def read_name(path: Path, languages: Collection[str]) -> FileName:
     """The language is the rightmost of `languages` in the file's name, or else its folder's."""
     name, folder = path.name, path.parent.resolve()
-    pairs, language = _pairs(name), None
+    pairs, language = find_pairs(name), None
     for word in reversed(list(_LANGUAGE.finditer(name))):
         # What looks like a script may be another word, as in `de_Test`.
         spelling = word[0] if tag_is_valid(word[0]) else word[1]
         if find_language(spelling) in languages and not any(word.start() in span for span in pairs):
             language, name = find_language(spelling), name[: word.start()] + name[word.start() + len(spelling) :]
             break
-    of_folder = None if _pairs(folder.name) else find_language(folder.name)
+    of_folder = None if find_pairs(folder.name) else find_language(folder.name)
     if of_folder in languages and language in (None, of_folder):
         language, folder = of_folder, folder.parent
-    pair = frozenset().union(*(pairs or _pairs(folder.name)).values())
+    pair = frozenset().union(*(pairs or find_pairs(folder.name)).values())
     return FileName(language, str(folder / _ROLE.sub("", name).lower()), pair)
-
-
-def _pairs(name: str) -> dict[range, frozenset[str]]:
-    """Where the name has two languages side by side. `de-DE` and `zh-CN` are one language."""
-    pairs = {}
-    for match in _PAIR.finditer(name):
-        languages = frozenset(filter(None, map(find_language, match.groups())))
-        if len(languages) == 2 and match[1].islower() == match[2].islower():
-            pairs[range(*match.span())] = languages
-    return pairs

@@ -8,7 +8,7 @@ from pathlib import Path
 from docmt.corpus.names import read_name
 from docmt.errors import UserError
 from docmt.formats import format_of, read_file
-from docmt.formats.base import CorpusFile
+from docmt.formats.base import CorpusFile, NotACorpusError
 from docmt.languages import find_language
 from docmt.progress import log
 
@@ -27,7 +27,11 @@ def pair_files(patterns: Sequence[str], languages: Sequence[str]) -> list[Sides]
             skipped.append(path)
             continue
         name = read_name(path, [label] if label else languages)
-        file = read_file(path)
+        try:
+            file = read_file(path)
+        except NotACorpusError:
+            skipped.append(path)
+            continue
         stated = [label] if label else file.languages or [name.language or ""]
         held = [language for language in stated if language in languages]
         corpus = name.corpus if len(stated) == 1 else str(path)

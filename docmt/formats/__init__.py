@@ -5,39 +5,68 @@ from pathlib import Path
 
 from docmt.choices import Format
 from docmt.errors import UserError
-from docmt.files import read_bytes
 from docmt.formats.base import CorpusFile
+from docmt.formats.content import Content
 from docmt.formats.iwslt import IwsltXml
 from docmt.formats.jsonl import JsonLines
+from docmt.formats.parquet import Parquet
+from docmt.formats.safe_xml import root_tag
+from docmt.formats.sgml import Sgml
+from docmt.formats.tables import Table
+from docmt.formats.tags import TrainTags, has_tags
 from docmt.formats.text import PlainText, divide
+from docmt.formats.tmx import Tmx
+from docmt.formats.wmt import WmtXml
 from docmt.progress import log
 
-READERS: dict[Format, Callable[[str, bytes], CorpusFile]] = {
+
+def _read_xml(name: str, data: bytes | Path, doc_id: str | None = None) -> CorpusFile:
+    root = root_tag(Content(name, data))
+    return Tmx(name, data, doc_id) if root == "tmx" else (WmtXml if root == "dataset" else IwsltXml)(name, data)
+
+
+# Each takes a name and the file's bytes or path. Those of `_TAKING_DOC_ID` also take --doc-id.
+READERS: dict[Format, Callable[..., CorpusFile]] = {
     "text": PlainText,
+    "tsv": Table,
+    "csv": Table,
     "jsonl": JsonLines,
-    "xml": IwsltXml,
+    "parquet": Parquet,
+    "xml": _read_xml,
+    "sgml": Sgml,
+    "tags": TrainTags,
+    "tmx": Tmx,
 }
+_TAKING_DOC_ID = {"tsv", "csv", "jsonl", "parquet", "xml", "tmx"}
 # Any other ending is plain text, which usually ends in a language.
-_SUFFIXES: dict[str, Format] = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".xml": "xml"}
+_SUFFIXES: dict[str, Format] = {".tsv": "tsv", ".csv": "csv", ".parquet": "parquet", ".xml": "xml", ".tmx": "tmx"}
+_SUFFIXES |= {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".sgm": "sgml", ".sgml": "sgml"}
 # Read as plain text, these would have their markup translated or scored.
-_NOT_PLAIN = {".csv", ".docx", ".gz", ".htm", ".html", ".md", ".mdx", ".parquet", ".pdf", ".sgm", ".sgml"}
-_NOT_PLAIN |= {".srt", ".tmx", ".tsv", ".vtt", ".xlsx", ".zip"}
+_NOT_PLAIN = {".htm", ".html", ".markdown", ".md", ".mdx", ".srt", ".vtt", ".xhtml", ".xlf", ".xliff"}
+_NOT_PLAIN |= {".arrow", ".bz2", ".docx", ".pdf", ".tar", ".tgz", ".xls", ".xlsx", ".xz", ".zip", ".zst"}
 # Documents this long on average are more likely a corpus of sentences with a stray blank line.
 _SUSPICIOUS_LINES = 1_000
 
 
 def format_of(path: Path) -> Format | None:
-    """None for a format that docmt does not read."""
-    suffix = path.suffix.lower()
+    """By the ending, before any `.gz`. None for a format that docmt does not read."""
+    suffix = _ending(path)
     return None if suffix in _NOT_PLAIN else _SUFFIXES.get(suffix, "text")
 
 
-def read_file(path: Path, file_format: Format | None = None) -> CorpusFile:
-    data = read_bytes(path)
-    file_format = file_format or format_of(path)
+def read_file(path: Path, file_format: Format | None = None, doc_id: str | None = None) -> CorpusFile:
+    name, data = str(path), Content(str(path), path).data
     if file_format is None:
-        raise UserError(f"{path}: docmt does not read {path.suffix} files. Give plain text, JSONL or IWSLT XML.")
-    return READERS[file_format](str(path), data)
+        file_format = format_of(path)
+        if file_format == "text" and has_tags(Content(name, data)):
+            file_format = "tags"
+    if file_format is None:
+        raise UserError(
+            f"{path}: docmt does not read {_ending(path)} files as a corpus. "
+            "Give plain text, TSV, CSV, JSONL, Parquet, XML, SGML or TMX."
+        )
+    reader = READERS[file_format]
+    return reader(name, data, doc_id) if file_format in _TAKING_DOC_ID else reader(name, data)
 
 
 def share_boundaries(files: Sequence[CorpusFile], docs: Path | None) -> None:
@@ -45,10 +74,14 @@ def share_boundaries(files: Sequence[CorpusFile], docs: Path | None) -> None:
     if plain := [file for file in files if isinstance(file, PlainText)]:
         divide(plain, docs)
         first = plain[0]
-        if first.marked and docs is None and len(first.lines) > _SUSPICIOUS_LINES * len(first.spans):
+        if first.marked and docs is None and first.line_count > _SUSPICIOUS_LINES * max(len(first.spans), 1):
             log.warning(
                 "%s reads as %d documents in %s lines. If a blank line is no boundary, remove it or give --docs.",
-                *(first.name, len(first.spans), f"{len(first.lines):,}"),
+                *(first.name, len(first.spans), f"{first.line_count:,}"),
             )
     elif docs is not None:
-        raise UserError(f"{files[0].name} marks its own documents. Leave out --docs, which is for plain text.")
+        raise UserError(f"{files[0].name} is not plain text. Leave out --docs, which is for plain text.")
+
+
+def _ending(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix

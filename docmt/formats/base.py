@@ -7,6 +7,10 @@ from docmt.errors import UserError
 from docmt.languages import describe
 
 
+class NotACorpusError(UserError):
+    """A file that has a corpus format's ending but holds something else, such as a table of scores."""
+
+
 class CorpusFile(ABC):
     def __init__(self, name: str) -> None:
         self.name = name
@@ -22,10 +26,18 @@ class CorpusFile(ABC):
             lack = f", but no {describe(language)}" if language else ""
             raise UserError(f"{self.name} holds {held}{lack}. {remedy}")
 
+    def references(self) -> dict[str, "CorpusFile"]:
+        """Each reference by its name, where the file holds named ones."""
+        return {}
+
+    def systems(self) -> dict[str, "CorpusFile"]:
+        """Each system's output by its name, where the file holds named ones."""
+        return {}
+
     @abstractmethod
     def documents(self, language: str | None) -> list[Document]:
         """The text, with each segment as it stands. `language` chooses among several in one file."""
 
     @abstractmethod
-    def translated(self, translations: list[list[str]], source: str, target: str) -> str:
+    def translated(self, translations: list[list[str]], source: str, target: str) -> str | bytes:
         """The file with a translation for each segment of `documents(source)`, and all else kept."""

@@ -1,13 +1,14 @@
 """Plain text: a segment per line."""
 
-from collections.abc import Sequence
-from itertools import groupby, pairwise
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import groupby, islice, pairwise
 from pathlib import Path
 
 from docmt.document import Document
 from docmt.errors import UserError
-from docmt.files import decode_lines, read_lines
 from docmt.formats.base import CorpusFile
+from docmt.formats.content import Content
 
 DOCUMENT_MARK = "<d>"
 
@@ -16,16 +17,43 @@ Span = tuple[str | None, range]
 
 
 class PlainText(CorpusFile):
-    def __init__(self, name: str, data: bytes) -> None:
+    def __init__(self, name: str, data: bytes | Path) -> None:
         super().__init__(name)
-        self.lines = decode_lines(data, name)
+        self._content = Content(name, data)
+        # The rows that are blank or a mark, and the marks among them.
+        self.breaks: set[int] = set()
+        self.marks: set[int] = set()
+        row = -1
+        for row, line in enumerate(map(str.strip, self._content.lines())):
+            if len(line) <= len(DOCUMENT_MARK) and is_break(line):
+                self.breaks.add(row)
+                if line:
+                    self.marks.add(row)
+        self.line_count = row + 1
         self.spans: list[Span] = []
         divide([self])
 
+    @cached_property
+    def lines(self) -> list[str]:
+        return list(self._content.lines())
+
+    @property
+    def text_end(self) -> int:
+        """The number of lines, less the blank ones at the end."""
+        rows = reversed(range(self.line_count))
+        return next((row + 1 for row in rows if row in self.marks or row not in self.breaks), 0)
+
+    def stream(self, spans: Sequence[Span]) -> Iterator[list[str]]:
+        """The lines of each span, without the rest of the file in memory."""
+        lines, passed = self._content.lines(), 0
+        for _, rows in spans:
+            yield list(islice(lines, rows.start - passed, rows.stop - passed))
+            passed = rows.stop
+
     def documents(self, language: str | None) -> list[Document]:
         return [
-            Document(name, self.lines[rows.start : rows.stop], rows.start + 1, range(rows.start + 1, rows.stop + 1))
-            for name, rows in self.spans
+            Document(name, segments, rows.start + 1, range(rows.start + 1, rows.stop + 1))
+            for (name, rows), segments in zip(self.spans, self.stream(self.spans), strict=True)
         ]
 
     def translated(self, translations: list[list[str]], source: str, target: str) -> str:
@@ -34,26 +62,21 @@ class PlainText(CorpusFile):
             lines[rows.start : rows.stop] = segments
         return "".join(f"{line}\n" for line in lines)
 
-    @property
-    def text_end(self) -> int:
-        """The number of lines, less the blank ones at the end."""
-        return next((row for row in range(len(self.lines), 0, -1) if self.lines[row - 1].strip()), 0)
-
 
 def divide(sides: Sequence[PlainText], docs: Path | None = None) -> None:
     """Give line-aligned files the same documents: from `docs`, or at lines that are a break on every side."""
     longest = max(sides, key=lambda side: side.text_end)
-    for side in sides:
-        if len(side.lines) < longest.text_end:
-            raise UserError(
-                f"{side.name} has {len(side.lines):,} lines but {longest.name} has {longest.text_end:,}. "
-                "Line-aligned files need equal counts: realign them."
-            )
+    shortest = min(sides, key=lambda side: side.line_count)
+    if shortest.line_count < longest.text_end:
+        raise UserError(
+            f"{shortest.name} has {shortest.line_count:,} lines but {longest.name} has {longest.text_end:,}. "
+            "Line-aligned files need equal counts: realign them."
+        )
     if docs is not None:
-        spans, marked = _listed_spans(docs, longest, min(len(side.lines) for side in sides)), True
+        spans, marked = _listed_spans(docs, longest, shortest.line_count), True
     else:
-        spans = _spans_between_breaks(sides)
-        marked = len(spans) > 1 or any(map(is_mark, longest.lines))
+        spans = _spans_between_breaks(sides, shortest.line_count)
+        marked = len(spans) > 1 or any(side.marks for side in sides)
     for side in sides:
         side.spans, side.marked = spans, marked
 
@@ -66,31 +89,32 @@ def is_mark(line: str) -> bool:
     return line.strip().lower() == DOCUMENT_MARK
 
 
-def _spans_between_breaks(sides: Sequence[PlainText]) -> list[Span]:
-    breaks = [-1]
-    for row, lines in enumerate(zip(*(side.lines for side in sides), strict=False)):
-        if all(map(is_break, lines)):
-            breaks.append(row)
-        elif any(marks := [*map(is_mark, lines)]):
-            with_mark, without = sides[marks.index(True)], sides[marks.index(False)]
+def _spans_between_breaks(sides: Sequence[PlainText], lines: int) -> list[Span]:
+    breaks = set.intersection(*(side.breaks for side in sides))
+    for side in sides:
+        if misplaced := side.marks - breaks:
+            row = min(misplaced)
+            other = next(other for other in sides if row not in other.breaks)
             raise UserError(
-                f"{with_mark.name}:{row + 1}: {DOCUMENT_MARK} stands opposite text in {without.name}. "
+                f"{side.name}:{row + 1}: {DOCUMENT_MARK} stands opposite text in {other.name}. "
                 "Realign the files so that their documents start on the same lines."
             )
-    breaks.append(min(len(side.lines) for side in sides))
-    return [(None, range(before + 1, after)) for before, after in pairwise(breaks) if after > before + 1]
+    edges = pairwise([-1, *sorted(breaks), lines])
+    return [(None, range(before + 1, after)) for before, after in edges if after > before + 1]
 
 
 def _listed_spans(docs: Path, text: PlainText, lines: int) -> list[Span]:
     """`docs` holds an id for each line, or the zero-based line at which each document starts."""
-    entries = [entry.strip() for entry in read_lines(docs) if entry.strip()]
-    if text.text_end <= len(entries) <= lines:
-        runs = (list(rows) for _, rows in groupby(range(len(entries)), entries.__getitem__))
-        return [(entries[rows[0]], range(rows[0], rows[-1] + 1)) for rows in runs]
-    starts = [int(entry) for entry in entries if entry.isdecimal()]
-    if len(starts) == len(entries) and starts[:1] == [0] and starts == sorted(set(starts)) and starts[-1] <= lines:
+    runs: list[Span] = []
+    entries = 0
+    for entry, equal in groupby(filter(None, map(str.strip, Content(str(docs), docs).lines()))):
+        runs.append((entry, range(entries, entries := entries + len(list(equal)))))
+    if text.text_end <= entries <= lines:
+        return runs
+    starts = [int(entry) for entry, _ in runs if entry and entry.isdecimal()]
+    if len(starts) == entries and starts[:1] == [0] and starts == sorted(set(starts)) and starts[-1] <= lines:
         return [(None, range(start, stop)) for start, stop in pairwise([*starts, lines]) if start < stop]
     raise UserError(
-        f"{docs} has {len(entries):,} entries, which do not describe the {lines:,} lines of {text.name}. "
+        f"{docs} has {entries:,} entries, which do not describe the {lines:,} lines of {text.name}. "
         "Give a document id for every line, or rising start offsets that begin with 0."
     )

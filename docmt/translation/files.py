@@ -14,7 +14,7 @@ _MOST_DOUBTS_SHOWN = 20
 _QUOTED_CHARACTERS = 50
 
 
-def translate_file(translator: Translator, file: CorpusFile) -> str:
+def translate_file(translator: Translator, file: CorpusFile) -> str | bytes:
     source = translator.source
     file.check_holds(source, "Give the source file, or name its language with --src.")
     documents = file.documents(source)

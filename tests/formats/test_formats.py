@@ -1,11 +1,14 @@
 import contextlib
+import gzip
 import json
 import random
+from html import escape
 
 import pytest
 
 from docmt.errors import UserError
 from docmt.formats import READERS, read_file
+from docmt.formats.content import output_bytes
 from docmt.formats.text import PlainText, divide
 
 DOCUMENTS = [["Grüß dich.", "A & B <c>"], ["Zwei\u2028Zeilen\x85hier"]]
@@ -17,15 +20,40 @@ SAMPLES = {
     "xml": '<?xml version="1.0" encoding="UTF-8"?>\n<mteval><srcset srclang="german">\n'
     '<doc docid="t0"><title>Titel</title><seg id="1">Grüß dich.</seg>\n<seg id="2">A &amp; B &lt;c></seg></doc>\n'
     '<doc docid="t1"><seg id="1">Zwei\u2028Zeilen\x85hier</seg></doc></srcset></mteval>\n',
+    "wmt.xml": '<dataset><collection><doc id="t0" domain="news"><src lang="de"><p><seg>Grüß dich.</seg></p>\n'
+    '<p><seg>A &amp; B &lt;c></seg></p></src></doc>\n<doc id="t1"><src lang="de"><seg>Zwei\u2028Zeilen\x85hier</seg>'
+    "</src></doc></collection></dataset>\n",
+    "sgm": '<srcset setid="x" srclang="any">\n<DOC docid="t0"><hl>\n<seg id="1">Grüß dich.</seg></hl>\n'
+    '<seg id=2>A & B <c></seg>\n</DOC>\n<doc docid=t1><seg id="1">Zwei\u2028Zeilen\x85hier</seg></doc></srcset>\n',
+    "tags": "<url>a</url>\n<talkid>t0</talkid>\nGrüß dich.\nA & B <c>\n<reviewer></reviewer>\n"
+    "<url>b</url>\n<talkid>t1</talkid>\nZwei\u2028Zeilen\x85hier\n",
+    "tsv": "doc_id\tde\nt0\tGrüß dich.\nt0\tA & B <c>\nt1\tZwei\u2028Zeilen\x85hier\n",
+    "csv": 'German,Document\n"Grüß dich.",t0\nZwei\u2028Zeilen\x85hier,t1\nA & B <c>,t0\n',
+    "rows.jsonl": "".join(
+        json.dumps({"doc": f"t{n}", "translation": {"de": text}}) + "\n" for n, d in enumerate(DOCUMENTS) for text in d
+    ),
+    "tmx": '<?xml version="1.0"?>\n<tmx><header/><body>\n'
+    + "".join(
+        f'<tu><prop type="x-document">t{n}</prop><tuv xml:lang="de-AT"><seg>{escape(text)}</seg></tuv></tu>\n'
+        for n, document in enumerate(DOCUMENTS)
+        for text in document
+    )
+    + "</body></tmx>\n",
 }
+KEPT = {"text": "\n\n", "xml": "<title>Titel</title>", "wmt.xml": 'domain="news"', "sgm": "<hl>"}
 SAVED_AS = {
     "clean": str.encode,
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "gzip": lambda text: gzip.compress(text.encode()),
     "no final newline": lambda text: text.rstrip("\n").encode(),
     "empty rows": lambda text: (text + "\n \n").encode(),
 }
+
+
+def read(kind, data):
+    return READERS[{"sgm": "sgml"}.get(kind, kind.rpartition(".")[2])]("f", data)
 
 
 def segments(file, language="de"):
@@ -35,7 +63,7 @@ def segments(file, language="de"):
 @pytest.mark.parametrize("saved_as", SAVED_AS)
 @pytest.mark.parametrize("kind", SAMPLES)
 def test_files_as_people_save_them(kind, saved_as, tmp_path):
-    path = tmp_path / f"Büro notes.{kind.upper()}"
+    path = tmp_path / f"Büro notes.{kind.upper()}{'.gz' * (saved_as == 'gzip')}"
     path.write_bytes(SAVED_AS[saved_as](SAMPLES[kind]))
     assert segments(read_file(path)) == DOCUMENTS
 
@@ -43,9 +71,9 @@ def test_files_as_people_save_them(kind, saved_as, tmp_path):
 @pytest.mark.parametrize("kind", SAMPLES)
 def test_a_translation_reads_back_and_keeps_the_rest(kind):
     translations = [['</seg> & "x"', "ü"], ["z"]]
-    written = READERS[kind]("in", SAMPLES[kind].encode()).translated(translations, "de", "id")
-    assert segments(READERS[kind]("out", written.encode()), "id") == translations
-    assert {"text": "\n\n", "jsonl": '"id": "t1"', "xml": "<title>Titel</title>"}[kind] in written
+    written = read(kind, SAMPLES[kind].encode()).translated(translations, "de", "id")
+    assert segments(read(kind, written.encode()), "id") == translations
+    assert KEPT.get(kind, "t1") in written
 
 
 @pytest.mark.parametrize(
@@ -54,26 +82,34 @@ def test_a_translation_reads_back_and_keeps_the_rest(kind):
         ("text", "ok\nGrüß".encode("cp1252"), "f:2: byte 0xfc .* Save it as UTF-8"),
         ("jsonl", b'{"de": ["a"]}\n{"de": ["a"', "f:2: not valid JSON"),
         ("text", b"one\rtwo\r", "CR alone"),
-        ("jsonl", b'{"de": "a"}', "f:1: no language has a list"),
+        ("jsonl", b'{"text": "a"}', "f:1: no key is a language"),
         ("jsonl", b'{"de": [1]}', "something other than text"),
         ("jsonl", b'{"de": ["\\ud800"]}', "f:1: not valid JSON"),
         ("jsonl", b"[" * 100_000, "f:1: not valid JSON"),
         ("xml", b"<mteval>\n<srcset>&</srcset></mteval>", "f:2: not well-formed"),
         ("xml", b"<html/>", "has 0 <srcset>"),
         ("xml", b"<srcset><seg>a</seg></srcset>", "outside any <doc>"),
+        ("sgm", b"<doc>\n<seg>a\n<seg>b</seg></doc>", "f:2: this <seg> has no </seg>"),
+        ("sgm", b"<doc></doc><seg>a</seg>", "outside any <doc>"),
+        ("text", gzip.compress(b"a\n" * 99)[:-9], "damaged gzip"),
+        ("csv", b"a,b\nc,d\n", "no header names a language"),
+        ("csv", b"en,de\nYes, sir.,Ja.\n", "f:2: the row has 3 cells"),
+        ("csv", b'en,de\na,b\n"open,c\nd,e\n', "f:3: the row cannot be read"),
+        ("parquet", b"PAR1 nothing", "not readable Parquet"),
     ],
     ids=lambda value: str(value)[:24],
 )
 def test_a_bad_file_is_refused_with_its_cause(kind, data, message):
     with pytest.raises(UserError, match=message):
-        segments(READERS[kind]("f", data))
+        segments(read(kind, data))
 
 
-def test_xml_reads_no_other_file(tmp_path):
+@pytest.mark.parametrize("root", ["srcset", "dataset", "tmx"])
+def test_xml_reads_no_other_file(root, tmp_path):
     (tmp_path / "other").write_text("private")
     declaration = f'<!DOCTYPE d [<!ENTITY e SYSTEM "{(tmp_path / "other").as_uri()}">]>'
     with pytest.raises(UserError, match="not well-formed"):
-        READERS["xml"]("f", f"{declaration}<srcset><doc><seg>&e;</seg></doc></srcset>".encode())
+        read("xml", f"{declaration}<{root}><doc><seg>&e;</seg></doc></{root}>".encode())
 
 
 @pytest.mark.parametrize("kind", SAMPLES)
@@ -85,7 +121,8 @@ def test_damaged_files_read_or_are_refused(kind):
             at = draw.randrange(len(data))
             data[at : at + draw.randrange(4)] = draw.choices(b'<>"[]{}\n\x00\xff&/ d', k=draw.randrange(3))
         with contextlib.suppress(UserError):
-            file = READERS[kind]("f", bytes(data))
+            file = read(kind, bytes(data))
+            file.check_holds("de", "")
             assert file.translated(segments(file), "de", "en").encode()
             readable += 1
     assert 0 < readable < 400
@@ -124,3 +161,51 @@ def test_a_listing_that_does_not_fit_is_refused(listing, tmp_path):
     (tmp_path / "docs").write_text(listing)
     with pytest.raises(UserError, match="do not describe the 4 lines"):
         divide([PlainText("f", b"a\n\nb\nc\n")], tmp_path / "docs")
+
+
+def test_output_is_zipped_where_its_name_says_so(tmp_path):
+    assert gzip.decompress(output_bytes("ü", tmp_path / "a.de.GZ")) == output_bytes("ü", None) == "ü".encode()
+
+
+@pytest.mark.parametrize("wrap", ["{}", '<doc docid="9" genre="lectures">\n{}</doc>\n\n'])
+def test_talks_with_and_without_doc_elements(wrap):
+    talk = "<url>u</url>\n<talkid>9</talkid>\n<title>T</title>\nOne.\n\n<3 you\n<translator href='x'>N</translator>\n"
+    talks = read("tags", (wrap.format(talk) * 2).encode()).documents(None)
+    assert [(talk.id, talk.segments) for talk in talks] == [("9", ["One.", "", "<3 you"])] * 2
+
+
+def test_wmt_xml_gives_each_reference_and_system():
+    versions = ['src lang="de"', 'hyp system="S" lang="fr"', *(f'ref translator="{n}" lang="fr"' for n in "AB")]
+    texts = [f"<{version}><seg>{number}</seg></{version[:3]}>" for number, version in enumerate(versions)]
+    file = read("xml", f"<dataset><doc>{''.join(texts)}</doc><doc>{''.join(texts[:3])}</doc></dataset>".encode())
+    assert (file.languages, segments(file, "fr")) == (["de", "fr"], [["2"], ["2"]])
+    references = {name: segments(view, None) for name, view in file.references().items()}
+    assert references == {"A": [["2"], ["2"]], "B": [["3"], []]}
+    for text in ("first", "again"):
+        file = read("xml", file.translated([[text], [text]], "de", "fr").encode())
+    systems = {name: segments(view, "fr") for name, view in file.systems().items()}
+    assert systems == {"S": [["1"], ["1"]], "docmt": [["again"], ["again"]]}
+
+
+def test_sgml_gives_each_reference():
+    docs = "".join(f'<doc sysid="{name}" docid="d"><seg>{name} &amp; ?a&copy=1</seg></doc>' for name in "AB")
+    file = read("sgm", f'<refset trglang="de">{docs}</refset>'.encode())
+    assert segments(file) == [["A & ?a&copy=1"]]
+    assert {name: segments(view) for name, view in file.references().items()}["B"] == [["B & ?a&copy=1"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "doc_id", "counts"),
+    [
+        ("tmx/all.en-fr.tmx", "tuid:[^:]+", (31, 3071)),
+        ("wmt22/wmttest2022.de-fr.all.xml", None, (271, 1984)),
+        ("wmt-news/newstest2009-ref.de.sgm", None, (111, 2525)),
+        ("wmt-news/newstest2010-src.en.sgm", None, (119, 2489)),
+        ("wmt-news/newstest2011-ref.fr.sgm", None, (110, 3003)),
+        ("wmt-news/newstest2012-ref.en.sgm", None, (99, 3003)),
+    ],
+)
+def test_public_corpora(corpora, name, doc_id, counts):
+    file = read_file(corpora / name, doc_id=doc_id)
+    for language in file.languages or [None]:
+        assert (len(segments(file, language)), sum(map(len, segments(file, language)))) == counts

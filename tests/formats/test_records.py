@@ -1,0 +1,104 @@
+import csv
+import gzip
+import io
+import random
+
+import pyarrow
+import pyarrow.parquet
+import pytest
+
+from docmt.errors import UserError
+from docmt.formats import READERS, read_file
+from docmt.formats.tables import Table
+from docmt.formats.tmx import Tmx
+
+
+def segments(file, language="de"):
+    return [document.segments for document in file.documents(language)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "doc;en;de\na;One, two;Eins\na;b;Zwei\nb;c;Drei\n",
+        "My corpus\n\n DOC_ID , English , Target (de-DE) \na,x,Eins\n,,\n\na,y,Zwei\nb,z,Drei\n",
+        "sep=|\nid|text_en|text_deu_Latn|\na|x|Eins|\na|y|Zwei|\nb|z|Drei|\n",
+        '"id"\t"document"\t"de"\n"1"\t"a"\t"Eins"\n"2"\t"a"\t"Zwei"\n"3"\t"b"\t"Drei"\n',
+        "Hi\tEins\nYes\tZwei\n\t\nc\tDrei\n\n",
+        "doc,source,target\na,x,Eins\na,y,Zwei\nb,z,Drei\n",
+    ],
+)
+def test_tables_as_people_write_them(text):
+    file = Table("news.en-de.tsv", text.encode())
+    assert segments(file) == [["Eins", "Zwei"], ["Drei"]]
+    written = file.translated([["1", "2"], ["3"]], "de", "en")
+    assert segments(Table("news.en-de.tsv", written.encode()), "en") == [["1", "2"], ["3"]]
+
+
+@pytest.mark.parametrize("ids", ["1234", "1212"])
+def test_sentence_numbers_mark_no_documents(ids):
+    file = Table("f", ("id,de\n" + "".join(f"{number},x\n" for number in ids)).encode())
+    assert (file.marked, segments(file)) == (False, [["x"] * 4])
+
+
+def test_quotation_marks_in_a_corpus_stay():
+    cells = ['"Ja."', '"Offen', 'und zu", sagte er.', '"A" und "B"']
+    assert segments(Table("f", ("en\tde\n" + "".join(f"x\t{cell}\n" for cell in cells)).encode())) == [cells]
+
+
+@pytest.mark.parametrize("separator", "\t,;")
+@pytest.mark.parametrize("seed", range(10))
+def test_what_a_spreadsheet_saves_reads_back(separator, seed):
+    draw, text = random.Random(seed), io.StringIO()
+    cells = ["a" + "".join(draw.choices(['"', "\n", "\t", ",", ";", " b", "c"], k=3)) for _ in range(5)]
+    csv.writer(text, delimiter=separator).writerows([["en", "de"], *(["x", cell] for cell in cells)])
+    assert segments(Table("f", text.getvalue().encode())) == [cells]
+
+
+def test_a_translation_does_not_become_a_formula():
+    written = Table("f", b"en,note\nsum,\n- Yes,\n").translated([["=SUM(A1)", "- Ja"]], "en", "de")
+    assert written == "en,note,de\nsum,,'=SUM(A1)\n- Yes,,- Ja\n"
+
+
+@pytest.mark.parametrize(("doc_id", "ids"), [("Key:[^:]+", ["a", "b"]), ("other", None), ("key:^(.):", ["a", "b"])])
+def test_doc_id_takes_part_of_a_field(doc_id, ids):
+    file = Table("f", b"key,de\na:1,x\na:2,y\nb:1,z\n", doc_id)
+    assert [document.id for document in file.documents("de")] == (ids or [None])
+
+
+@pytest.mark.parametrize(("doc_id", "message"), [("key:(", "not a regular expression"), ("key:z", "f:2: key .a. does")])
+def test_a_doc_id_that_does_not_fit_is_refused(doc_id, message):
+    with pytest.raises(UserError, match=message):
+        Table("f", b"key,de\na,x\n", doc_id)
+
+
+@pytest.mark.parametrize("ending", ["parquet", "parquet.gz"])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [{"id": "a", "de": ["Eins", "Zwei"], "fr": None}, {"id": "b", "de": ["Drei"], "fr": ["Trois"]}],
+        [{"doc": doc, "translation": {"de": text}} for doc, text in [(1, "Eins"), (1, "Zwei"), (2, "Drei")]],
+    ],
+)
+def test_parquet_reads_and_writes_both_layouts(rows, ending, tmp_path):
+    path, table = tmp_path / f"x.{ending}", pyarrow.Table.from_pylist(rows)
+    pyarrow.parquet.write_table(table.append_column("year", pyarrow.array([9] * len(rows), pyarrow.int8())), path)
+    if ending.endswith("gz"):
+        path.write_bytes(gzip.compress(path.read_bytes()))
+    file = read_file(path)
+    assert segments(file) == [["Eins", "Zwei"], ["Drei"]]
+    written = file.translated([["One", "Two"], ["Three"]], "de", "en")
+    assert segments(READERS["parquet"]("f", written), "en") == [["One", "Two"], ["Three"]]
+    assert pyarrow.parquet.read_schema(io.BytesIO(written)).field("year").type == pyarrow.int8()
+
+
+def test_tmx_codes_are_placeholders_and_come_back():
+    bold, picture = '<bpt i="{0}" x="1">&lt;b></bpt>{1}<ept i="{0}">&lt;/b></ept>', '<ph x="2">&lt;img></ph>'
+    english = f"Press {bold.format(1, 'Save')} <hi>or</hi> {picture}, not {{1}}."
+    french = f"{picture} ou {bold.format(7, 'Garder')}"
+    variants = f'<tuv xml:lang="EN-US"><seg>{english}</seg></tuv><tuv lang="fr-FR"><seg>{french}</seg></tuv>'
+    file = Tmx("f", f'<!DOCTYPE tmx SYSTEM "tmx14.dtd"><tmx><body><tu>{variants}</tu></body></tmx>'.encode())
+    assert segments(file, "en") == [["Press {2}Save{3} or {4}, not {1}."]]
+    assert segments(file, "fr") == [["{4} ou {2}Garder{3}"]]
+    written = file.translated([["{4} & {2}Sichern{3} {1}"]], "en", "de")
+    assert f"<seg>{picture} &amp; {bold.format(1, 'Sichern')} {{1}}</seg>" in written.replace("&gt;", ">")
