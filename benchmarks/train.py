@@ -158,7 +158,7 @@ def main(work: Path) -> None:
     results = {
         (side, micro): result
         for side in ("docmt", *arguments.peers)
-        for micro, result in sweep(side, work, job.settings.model_dump(), arguments)
+        for micro, result in sweep(side, work, job.settings.model_dump(exclude_defaults=True), arguments)
     }
 
     ours = max(result["rate"] for (side, _), result in results.items() if side == "docmt")

@@ -2,7 +2,11 @@
 
 from typing import Literal
 
-Context = Literal["none", "window", "chunk"]
+Context = Literal["none", "window", "chunk", "memory"]
+MemoryAttention = Literal["sentence", "word", "sparse-soft", "sparse-sparse"]
+MemorySide = Literal["encoder", "decoder"]
+MemoryScope = Literal["both", "past"]
+MemoryGate = Literal["closed", "open"]
 Precision = Literal["fp32", "bf16", "fp16"]
 Format = Literal["text", "tsv", "csv", "jsonl", "parquet", "xml", "sgml", "tags", "tmx"]
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from docmt.choices import Context, Precision
+from docmt.choices import Context, MemoryAttention, MemoryGate, MemoryScope, MemorySide, Precision
 from docmt.cli.tables import print_table
 
 
@@ -28,7 +28,11 @@ def train(
         str | None, Option("--model", metavar="MODEL", help="Another starting model with DATA's vocabulary.")
     ] = None,
     recipe: Annotated[
-        str | None, Option(metavar="NAME|FILE", help="doc2doc, or a TOML file of these options. Flags override it.")
+        str | None,
+        Option(
+            metavar="NAME|FILE",
+            help="doc2doc, memory, memory-stage1, or a TOML file of these options. Flags override it.",
+        ),
     ] = None,
     objective: Annotated[
         str | None,
@@ -38,12 +42,26 @@ def train(
         ),
     ] = None,
     context: Annotated[Context | None, Option(help="What a sentence is read with. [default: window]")] = None,
+    memory_side: Annotated[
+        MemorySide | None, Option(help="Remember the source, or also its draft translation. [default: encoder]")
+    ] = None,
+    memory_attention: Annotated[
+        MemoryAttention | None, Option(help="Flat over sentences or words, or hierarchical. [default: sparse-soft]")
+    ] = None,
+    memory_scope: Annotated[
+        MemoryScope | None, Option(help="Read past and future sentences, or only past ones. [default: both]")
+    ] = None,
+    memory_reach: Annotated[int | None, _count("The most sentences read in each direction. [default: 64]")] = None,
+    memory_gate: Annotated[
+        MemoryGate | None, Option(help="Start as the sentence model, or with half context. [default: closed]")
+    ] = None,
     epochs: Annotated[float | None, _number("Passes over the data. [default: 8; 50 from scratch]")] = None,
     max_updates: Annotated[int | None, _count("Stop after this many updates, in place of --epochs.")] = None,
     batch_tokens: Annotated[
         int | None, _count("The main pair's target tokens in an update, over all ranks. [default: up to 4096]")
     ] = None,
     micro_batch_tokens: Annotated[int | None, _count("The same for one pass on one rank; bounds memory.")] = None,
+    batch_documents: Annotated[int | None, _count("Whole documents in an update, in place of --batch-tokens.")] = None,
     checkpoint_activations: Annotated[
         bool | None, Option("--checkpoint-activations", help="Save memory by running each layer twice.")
     ] = None,

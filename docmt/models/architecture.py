@@ -34,6 +34,8 @@ class Architecture:
     activation: str
     gated: bool = False
     biased: bool = True
+    # A decoder layer also has a feed-forward block between its two attentions.
+    interleaved: bool = False
 
     norm: Literal["layer", "rms"] = "layer"
     norm_epsilon: float = 1e-5

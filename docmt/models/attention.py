@@ -13,7 +13,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from docmt.kernels.dropout import dropout
-from docmt.models.packing import padded_slots, to_device
+from docmt.models.packing import length_classes, padded_slots, to_device
 from docmt.windows import Integers, offsets_of
 
 # Queries, keys and values [T, H, D] to what the queries read [T, H, D].
@@ -59,6 +59,15 @@ def hide(visible: Tensor, bias: Tensor | None, dtype: torch.dtype) -> Tensor:
     return torch.where(visible, shown, -torch.inf)
 
 
+def masked_attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, rate: float, scale: float) -> Tensor:
+    """On padded tensors [B, H, ·, D], with an additive mask and dropout at `rate`."""
+    if not (rate and query.is_cpu):
+        return F.scaled_dot_product_attention(query, key, value, mask, rate, scale=scale)
+    # torch has no fused CPU attention with dropout, and its fallback draws the mask slowly.
+    scores = torch.add(mask, query.float() @ key.float().mT, alpha=scale)  # [B, H, Q, K]
+    return dropout(scores.softmax(3).to(value.dtype), rate) @ value
+
+
 def _flash_attention(pattern: Pattern, device: torch.device) -> Attend:
     sides = pattern.query_lengths, pattern.key_lengths
     offsets = [to_device(offsets_of(lengths).astype(np.int32), device) for lengths in sides]
@@ -86,8 +95,9 @@ class _PaddedAttention:
     def __init__(self, pattern: Pattern, like: Tensor) -> None:
         self.pattern = pattern
         self.groups: list[_Group] = []
-        longer = np.maximum(pattern.query_lengths, pattern.key_lengths).clip(min=_SHORT_TOKENS)
-        size_classes = np.ceil(np.log(longer / _SHORT_TOKENS) / np.log(_GROUP_RATIO))
+        size_classes = length_classes(
+            np.maximum(pattern.query_lengths, pattern.key_lengths), _SHORT_TOKENS, _GROUP_RATIO
+        )
         has_queries = pattern.query_lengths > 0
         query_slots, key_slots, filled_slots = [], [], []
         for size_class in np.unique(size_classes[has_queries]):
@@ -117,13 +127,6 @@ class _PaddedAttention:
         outputs = []
         for group, *parts in zip(self.groups, queries, keys, values, strict=True):
             q, k, v = (part.unflatten(0, (group.sequences, -1)).transpose(1, 2) for part in parts)  # [B, H, ·, D]
-            outputs.append(self._attend(q, k, v, group.mask).transpose(1, 2).flatten(0, 1))  # [B·Q, H, D]
+            read = masked_attention(q, k, v, group.mask, self.pattern.dropout, self.pattern.scale)
+            outputs.append(read.transpose(1, 2).flatten(0, 1))  # [B·Q, H, D]
         return torch.cat(outputs).index_select(0, self.output_index)
-
-    def _attend(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
-        rate, scale = self.pattern.dropout, self.pattern.scale
-        if not (rate and query.is_cpu):
-            return F.scaled_dot_product_attention(query, key, value, mask, rate, scale=scale)
-        # torch has no fused CPU attention with dropout, and its fallback draws the mask slowly.
-        scores = torch.add(mask, query.float() @ key.float().mT, alpha=scale)  # [B, H, Q, K]
-        return dropout(scores.softmax(3).to(value.dtype), rate) @ value

@@ -8,17 +8,22 @@ from typing import Any
 
 import torch
 import transformers
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
 from docmt.errors import UserError
 from docmt.models.architecture import ACTIVATIONS, Architecture, read_architecture
+from docmt.models.memory.layer import ContextLayer
 from docmt.models.transformer import Transformer
 from docmt.models.weight_names import checkpoint_names
+from docmt.vocabulary.card import MemoryDesign
 from docmt.vocabulary.location import ModelLocation, read_settings
 from docmt.vocabulary.vocabulary import Vocabulary
 
 WEIGHTS_FILE = "model.safetensors"
+# A context layer, which transformers lacks, is stored beside the other weights under its own names.
+_CONTEXT = "context."
 _INDEXED_BY_TOKEN = ("embedding.weight", "head.weight", "logits_bias")
 
 
@@ -45,6 +50,16 @@ def load_model(vocabulary: Vocabulary, *, untrained: bool = False, dropout: floa
     return model.eval()
 
 
+def load_context_layer(folder: Path, architecture: Architecture, design: MemoryDesign) -> ContextLayer:
+    layer = ContextLayer(architecture, design)
+    try:
+        with safe_open(folder / WEIGHTS_FILE, "pt") as file:
+            layer.load_state_dict({name: file.get_tensor(_CONTEXT + name) for name in layer.state_dict()})
+    except (SafetensorError, RuntimeError) as error:
+        raise UserError(f"The context layer of {folder} does not load ({error}). Copy the model again.") from error
+    return layer.eval()
+
+
 def peek_architecture(location: ModelLocation) -> Architecture:
     """From the config alone, for estimates. Only the weights can say for sure whether the head is tied."""
     config = transformers.AutoConfig.from_pretrained(location.folder, trust_remote_code=False)
@@ -52,10 +67,10 @@ def peek_architecture(location: ModelLocation) -> Architecture:
 
 
 def serialize_weights(weights: Mapping[str, Tensor], vocabulary: Vocabulary, architecture: Architecture) -> bytes:
-    """The content of WEIGHTS_FILE for the Transformer's state dict."""
+    """The content of WEIGHTS_FILE for the Transformer's state dict, and any context layer's."""
     theirs: dict[str, Tensor] = {}
     for name, weight in weights.items():
-        parts = _parts(name, vocabulary, architecture)
+        parts = [name] if name.startswith(_CONTEXT) else _parts(name, vocabulary, architecture)
         stacked = weight[None] if name == "logits_bias" else weight
         theirs |= dict(zip(parts, stacked.float().cpu().chunk(len(parts)), strict=True))
     return save({name: part.clone() for name, part in theirs.items()}, {"format": "pt"})

@@ -38,3 +38,8 @@ def padded_slots(lengths: Integers, rows: Integers | slice = slice(None)) -> tup
     steps = np.arange(lengths[rows].max())
     filled = steps < lengths[rows, None]
     return np.where(filled, offsets_of(lengths)[:-1][rows, None] + steps, 0), filled
+
+
+def length_classes(lengths: Integers, short: int, ratio: float) -> np.ndarray:
+    """A number for each sequence, shared by those that are all `short` or whose lengths are within `ratio`."""
+    return np.ceil(np.log(lengths.clip(min=short) / short) / np.log(ratio))

@@ -6,6 +6,7 @@ search step. Shapes: S source tokens, T target tokens, d width, H heads, D head 
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple, cast
 
 import torch
 import torch.nn.functional as F
@@ -22,6 +23,16 @@ from docmt.windows import Integers
 # Queries [T, H, D] to what they read in the source [T, H, D].
 AttendSource = Callable[[Tensor], Tensor]
 KeysAndValues = tuple[Tensor, Tensor]
+# Where a memory joins a stack: its queries [T, d] and the stack's final states [T, d] to the states that go on.
+Mix = Callable[[Tensor, Tensor], Tensor]
+
+
+class Mixes(NamedTuple):
+    encoder: Mix | None = None
+    decoder: Mix | None = None
+
+
+NO_MEMORY = Mixes()
 
 
 def _norm(architecture: Architecture) -> nn.Module:
@@ -39,9 +50,11 @@ class Block(nn.Module):
         self.output = nn.Linear(inner_width, architecture.width, architecture.biased)
         self.dropout = Dropout(architecture.dropout)
 
+    def branch_input(self, states: Tensor) -> Tensor:
+        return self.norm(states) if self.pre_norm else states
+
     def residual(self, states: Tensor, branch: Callable[[Tensor], Tensor]) -> Tensor:
-        inner = branch(self.norm(states) if self.pre_norm else states)
-        states = states + self.dropout(self.output(inner))
+        states = states + self.dropout(self.output(branch(self.branch_input(states))))
         return states if self.pre_norm else self.norm(states)
 
 
@@ -97,15 +110,18 @@ class Layer(nn.Module):
     def __init__(self, architecture: Architecture, shape: StackShape, in_decoder: bool) -> None:
         super().__init__()
         self.self_attention = SelfAttention(architecture, shape)
+        interleaved = in_decoder and architecture.interleaved
+        self.first_feed_forward = FeedForward(architecture, shape) if interleaved else nn.Identity()
         if in_decoder:
             self.source_attention = SourceAttention(architecture, shape)
         self.feed_forward = FeedForward(architecture, shape)
 
-    def forward(self, states: Tensor, attend: Attend, attend_source: AttendSource | None) -> Tensor:
-        states = self.self_attention(states, attend)
+    def forward(self, states: Tensor, attend: Attend, attend_source: AttendSource | None) -> tuple[Tensor, Tensor]:
+        """The states before the last feed-forward block, and after it."""
+        states = self.first_feed_forward(self.self_attention(states, attend))
         if attend_source is not None:
             states = self.source_attention(states, attend_source)
-        return self.feed_forward(states)
+        return states, self.feed_forward(states)
 
 
 class Stack(nn.Module):
@@ -134,6 +150,7 @@ class Stack(nn.Module):
         positions: Tensor,
         attend: Sequence[Attend],
         attend_source: Sequence[AttendSource] | None = None,
+        mix: Mix | None = None,
     ) -> Tensor:
         """`attend` and `attend_source` hold a function for each layer."""
         positions = positions + self.architecture.position_offset
@@ -144,8 +161,12 @@ class Stack(nn.Module):
         states = self.dropout(self.embedding_norm(embedded))
         for index, layer in enumerate(self.layers):
             run = partial(checkpoint, layer, use_reentrant=False) if self.recompute and self.training else layer
-            states = run(states, attend[index], attend_source[index] if attend_source else None)
-        return self.output_dropout(self.final_norm(states))
+            attended, states = run(states, attend[index], attend_source[index] if attend_source else None)
+        states = self.final_norm(states)
+        if mix:
+            queries = cast(Layer, layer).feed_forward.branch_input(attended) if self.is_decoder else states
+            states = mix(queries, states)
+        return self.output_dropout(states)
 
     def plan(self, like: Tensor, lengths: Integers, source_lengths: Integers | None = None) -> Attend:
         """Attention of packed sequences to themselves or, given `source_lengths`, to their sources."""
@@ -183,18 +204,27 @@ class Transformer(nn.Module):
         """[V, d]"""
         return self.embedding.weight if self.architecture.tied_head else self.head.weight
 
-    def encode(self, sources: Packed) -> list[KeysAndValues]:
-        """The sources as each decoder layer reads them."""
+    def encoder_states(self, sources: Packed, mix: Mix | None = None) -> Tensor:
+        """[S, d]"""
         embedded = self._embed(sources.tokens)
         attend = self.encoder.plan(embedded, sources.lengths)
-        encoded = self.encoder(embedded, sources.positions, [attend] * self.architecture.encoder.layers)
+        return self.encoder(embedded, sources.positions, [attend] * self.architecture.encoder.layers, None, mix)
+
+    def encode(self, sources: Packed, mix: Mix | None = None) -> list[KeysAndValues]:
+        """The sources as each decoder layer reads them."""
+        encoded = self.encoder_states(sources, mix)
         return [block.read(encoded) for block in self.decoder.modules() if isinstance(block, SourceAttention)]
 
     def decode(
-        self, tokens: Tensor, positions: Tensor, attend: Sequence[Attend], attend_source: Sequence[AttendSource]
+        self,
+        tokens: Tensor,
+        positions: Tensor,
+        attend: Sequence[Attend],
+        attend_source: Sequence[AttendSource],
+        mix: Mix | None = None,
     ) -> Tensor:
         """States [T, d], ready for the output projection."""
-        states = self.decoder(self._embed(tokens), positions, attend, attend_source)
+        states = self.decoder(self._embed(tokens), positions, attend, attend_source, mix)
         return states if self.architecture.output_scale == 1 else states * self.architecture.output_scale
 
     def plan_reading(
@@ -204,12 +234,12 @@ class Transformer(nn.Module):
         attend = self.decoder.plan(encoded[0][0], reader_lengths, source_lengths)
         return [partial(_read_source, attend, keys_and_values) for keys_and_values in encoded]
 
-    def forward(self, sources: Packed, targets: Packed, reader_lengths: Integers) -> Tensor:
+    def forward(self, sources: Packed, targets: Packed, reader_lengths: Integers, mixes: Mixes = NO_MEMORY) -> Tensor:
         """Teacher-forced states [T, d]. Neighbouring targets may read one source, which is encoded once."""
-        encoded = self.encode(sources)
+        encoded = self.encode(sources, mixes.encoder)
         attend = [self.decoder.plan(encoded[0][0], targets.lengths)] * len(encoded)
         attend_source = self.plan_reading(encoded, sources.lengths, reader_lengths)
-        return self.decode(targets.tokens, targets.positions, attend, attend_source)
+        return self.decode(targets.tokens, targets.positions, attend, attend_source, mixes.decoder)
 
     def logits(self, states: Tensor) -> Tensor:
         return F.linear(states, self.output_weight, self.logits_bias)

@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 
 from docmt.kernels.projected_loss import Targets
+from docmt.models.memory.reach import Readers
+from docmt.models.memory.states import Memory
 from docmt.models.packing import Packed, pack, positions_in, to_device
 from docmt.training.examples import Example, Examples
 from docmt.training.objectives import PAIRS
@@ -26,6 +28,8 @@ class Batch:
     targets: Targets
     pair_of_token: Tensor  # [N], indices into PAIRS
     tokens_per_pair: Integers
+    # What the sentences can reach in their documents, and each one's place in that.
+    memory: tuple[Memory, Readers] | None = None
 
 
 def collate(examples: list[Example], origin: Examples, device: torch.device) -> Batch:
@@ -35,7 +39,8 @@ def collate(examples: list[Example], origin: Examples, device: torch.device) -> 
     row_pairs, row_views = [], []
     for example in examples:
         for pair, (source, target) in example.items():
-            if not sources or source != sources[-1]:
+            # Only within a window: equal sentences of two windows have different memories.
+            if pair == "main" or source != sources[-1]:
                 sources.append(source)
                 reader_lengths.append(0)
             reader_lengths[-1] += len(target) - 1

@@ -37,8 +37,12 @@ class Cluster:
 
     def leave(self) -> None:
         """Only when all ranks are leaving: after a failure on one, this would wait for the others for ever."""
-        dist.barrier()
+        self.wait()
         dist.destroy_process_group()
+
+    def wait(self) -> None:
+        """Until all ranks are here."""
+        dist.barrier()
 
     def total(self, values: Tensor) -> Tensor:
         """The sum over all ranks."""

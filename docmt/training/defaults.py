@@ -10,10 +10,10 @@ from docmt.models.checkpoint import peek_architecture
 from docmt.models.precision import faster_cpu_precision, gpu_precision
 from docmt.training.cluster import Cluster
 from docmt.training.examples import Examples
-from docmt.training.memory import Footprint
+from docmt.training.footprint import Footprint
 from docmt.training.objectives import OBJECTIVES, find_objective
 from docmt.training.sampling import UpdatePlan
-from docmt.training.settings import Requested, Settings, run_length
+from docmt.training.settings import BATCH_SIZE, OF_MEMORY, Requested, Settings, option_name, run_length
 from docmt.vocabulary.scratch import SCRATCH_MODELS
 from docmt.vocabulary.vocabulary import Vocabulary
 from docmt.windows import WINDOW_TOKENS
@@ -30,10 +30,22 @@ _CPU_PASS_TOKENS = 4096
 def complete_settings(requested: Requested, dataset: Dataset, vocabulary: Vocabulary, cluster: Cluster) -> Settings:
     """`requested` holds at least the model. Each default may depend on the choices before it."""
     chosen = dict(requested)
+    _choose_for_memory(chosen)
     _choose_task(chosen, dataset, vocabulary)
     _choose_schedule(chosen, dataset, vocabulary)
     _choose_for_device(chosen, vocabulary, cluster)
     return Settings(**chosen)
+
+
+def _choose_for_memory(chosen: Requested) -> None:
+    for name in sorted(chosen.keys() & OF_MEMORY):
+        if chosen.setdefault("context", "memory") != "memory":
+            raise UserError(f"{option_name(name)} is for --context memory, not {chosen['context']}. Leave one out.")
+    if chosen.get("context") == "memory" and chosen.setdefault("objective", "main") != "main":
+        raise UserError(
+            f"--context memory trains the objective main only, not {chosen['objective']}: the memory holds one pair "
+            "of languages. Train that objective with --context none first, and give its RUN to --model."
+        )
 
 
 def _choose_task(chosen: Requested, dataset: Dataset, vocabulary: Vocabulary) -> None:
@@ -61,10 +73,16 @@ def _choose_schedule(chosen: Requested, dataset: Dataset, vocabulary: Vocabulary
     choose, scratch = chosen.setdefault, SCRATCH_MODELS.get(chosen["model"])
     examples = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES[chosen["objective"]])
     sampler = examples.sampler(chosen["context"], chosen["window_tokens"])
-    epoch_tokens = UpdatePlan(sampler, _BATCH_TOKENS, choose("seed", 1)).epoch_tokens
-    choose("batch_tokens", min(max(epoch_tokens // _UPDATES_PER_EPOCH, _FEWEST_BATCH_TOKENS), _BATCH_TOKENS))
+    if chosen.keys() >= BATCH_SIZE:
+        raise UserError("--batch-tokens and --batch-documents both set the size of an update. Leave one out.")
+    plan = UpdatePlan(sampler, _BATCH_TOKENS, choose("seed", 1), chosen.get("batch_documents"))
+    if plan.whole_documents:
+        choose("batch_tokens", plan.epoch_tokens // plan.updates_per_epoch)
+    else:
+        choose("batch_tokens", min(max(plan.epoch_tokens // _UPDATES_PER_EPOCH, _FEWEST_BATCH_TOKENS), _BATCH_TOKENS))
+        plan = UpdatePlan(sampler, chosen["batch_tokens"], chosen["seed"])
     choose("epochs", _SCRATCH_EPOCHS if scratch else _EPOCHS)
-    chosen |= run_length(chosen, UpdatePlan(sampler, chosen["batch_tokens"], chosen["seed"]).updates_per_epoch)
+    chosen |= run_length(chosen, plan.updates_per_epoch)
     updates = chosen["max_updates"]
     choose("learning_rate", (scratch or vocabulary.family).learning_rate)
     choose("warmup_updates", min(ceil(updates * _WARMUP_SHARE), _MOST_WARMUP))
@@ -79,6 +97,8 @@ def _choose_for_device(chosen: Requested, vocabulary: Vocabulary, cluster: Clust
         free_bytes, _ = torch.cuda.mem_get_info(cluster.device)
         config = choose("ds_config", footprint.lightest_config(cluster.ranks, free_bytes))
         pass_tokens = footprint.pass_tokens(config, cluster.ranks, free_bytes)
+        if chosen["context"] == "memory":  # The footprint leaves out the words that are read, which vary.
+            pass_tokens //= 2
     else:  # Ranks on one host share its memory, and there is nowhere to offload to.
         chosen["precision"] = chosen.get("precision") or faster_cpu_precision(architecture.width)
         choose("ds_config", "zero1")

@@ -48,6 +48,8 @@ def complete_ds_config(given: dict[str, Any], settings: Settings) -> dict[str, A
         config.setdefault(precision, {})["enabled"] = settings.precision == precision
     # From DeepSpeed's 2¹⁶, a short run would skip many of its updates while the scale comes down.
     config["fp16"].setdefault("initial_scale_power", 10)
+    if settings.clip_norm:
+        config["gradient_clipping"] = settings.clip_norm
     if "optimizer" in config:
         parameters = config["optimizer"].setdefault("params", {})
         parameters["lr"] = settings.learning_rate

@@ -2,6 +2,7 @@
 
 import io
 from contextlib import redirect_stdout
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,6 @@ from torch import Tensor
 
 from docmt.errors import UserError
 from docmt.kernels.logit_loss import LossWeights
-from docmt.models.transformer import Transformer
 from docmt.progress import track
 from docmt.training.batches import Batch, collate
 from docmt.training.cluster import Cluster
@@ -24,9 +24,9 @@ from docmt.windows import Integers
 
 
 class Engine:
-    def __init__(self, model: Transformer, settings: Settings, ds_config: dict[str, Any], cluster: Cluster) -> None:
-        self.model, self.settings, self.cluster = model, settings, cluster
-        self.deepspeed = start_deepspeed(Step(model), settings, ds_config)
+    def __init__(self, step: Step, settings: Settings, ds_config: dict[str, Any], cluster: Cluster) -> None:
+        self.step, self.settings, self.cluster = step, settings, cluster
+        self.deepspeed = start_deepspeed(step, settings, ds_config)
 
     def update(self, examples: Examples, plan: UpdatePlan, number: int) -> dict[str, Any]:
         """Apply an update, and return what to log: the loss, and each term's mean per token."""
@@ -79,26 +79,33 @@ class Engine:
 
     def share(self, sampler: Sampler, windows: Integers) -> list[Integers]:
         """This rank's passes through the windows."""
-        tokens = sampler.target_tokens(windows)
-        return share_passes(windows, tokens, self.settings.micro_batch_tokens, self.cluster.rank, self.cluster.ranks)
+        tokens, place = sampler.target_tokens(windows), (self.cluster.rank, self.cluster.ranks)
+        return share_passes(windows, tokens, self.settings.micro_batch_tokens, *place, sampler.context == "memory")
 
     def has_finite_weights(self) -> bool:
         """Every rank must call this. Under ZeRO-3, `ds_tensor` is a rank's share of a weight."""
-        shares = (getattr(weight, "ds_tensor", weight) for weight in self.model.parameters())
+        shares = (getattr(weight, "ds_tensor", weight) for weight in self.step.parameters())
         return not self.cluster.largest(int(not all(share.isfinite().all() for share in shares)))
 
     def weights(self) -> dict[str, Tensor]:
-        """The optimiser's fp32 weights, whole on the first rank. Every rank must call this."""
+        """The optimiser's fp32 weights, whole on the first rank. Every rank must call this.
+
+        The Transformer's have their own names, and a context layer's start with "context.".
+        """
         from deepspeed.utils import safe_get_full_fp32_param
 
-        gathered = ((name, safe_get_full_fp32_param(weight)) for name, weight in self.model.named_parameters())
+        gathered = ((name, safe_get_full_fp32_param(weight)) for name, weight in self.step.named_parameters())
         weights = {name: weight.cpu() for name, weight in gathered if self.cluster.is_first}
-        return weights | dict(self.model.named_buffers())
+        weights |= dict(self.step.named_buffers())
+        return {name.removeprefix("model."): weight for name, weight in weights.items()}
 
     def _pass(self, examples: Examples, own: Integers, windows: Integers, seed: str) -> tuple[Batch, bool]:
         """A pass, and whether it counts. A rank that has run out repeats one of `windows` to keep in step."""
-        built = [examples.example(start, stop, seed) for start, stop in (own if len(own) else windows[:1]).tolist()]
-        return collate(built, examples, self.cluster.device), len(own) > 0
+        taken, device = own if len(own) else windows[:1], self.cluster.device
+        batch = collate([examples.example(start, stop, seed) for start, stop in taken.tolist()], examples, device)
+        if examples.memory:
+            batch = replace(batch, memory=examples.memory.read(taken[:, 0], device))
+        return batch, len(own) > 0
 
 
 def start_deepspeed(module: torch.nn.Module, settings: Settings, ds_config: dict[str, Any]) -> Any:

@@ -5,6 +5,7 @@ from itertools import product
 
 from docmt.choices import Context
 from docmt.corpus.dataset import DatasetInfo, Split, column_names
+from docmt.training.memory_store import MemoryStore
 from docmt.training.objectives import Objective
 from docmt.training.sampling import Sampler
 from docmt.vocabulary.layout import Tokens
@@ -30,8 +31,12 @@ class Examples:
         self.auxiliaries = info.auxiliaries if len(self.pairs) > 1 else []
         directions = product([self.source, *self.auxiliaries], [self.target, *self.auxiliaries])
         self.layouts = {direction: vocabulary.layout(*direction) for direction in directions}
-        self.forced_tokens = len(self.layouts[self.source, self.target].target_prefix)
+        self.layout = self.layouts[self.source, self.target]
+        self.main_columns = split.columns[self.source, "source"], split.columns[self.target, "target"]
+        self.forced_tokens = len(self.layout.target_prefix)
         self.unknown = vocabulary.unknown
+        # Set where the sentences are read with a memory.
+        self.memory: MemoryStore | None = None
 
     def sampler(self, context: Context, window_tokens: int) -> Sampler:
         """For windows whose every sequence has at most `window_tokens`."""
@@ -44,8 +49,7 @@ class Examples:
         def sentences(language: str, side: Side) -> list[Tokens]:
             return [self.split.columns[language, side][row] for row in range(start, stop)]
 
-        layout = self.layouts[self.source, self.target]
-        originals = sentences(self.source, "source")
+        layout, originals = self.layout, sentences(self.source, "source")
         source, target = layout.source(originals), layout.target(sentences(self.target, "target"))
         example = {"main": (source, target)}
         versions = {aux: sentences(aux, "source") for aux in self.auxiliaries}

@@ -1,20 +1,26 @@
 """Everything that a run needs before its first update, checked so that a refusal leaves nothing behind."""
 
+from pathlib import Path
+
 import torch
 
 from docmt.corpus.dataset import SCRATCH_FOLDER, Dataset
 from docmt.errors import UserError
 from docmt.models.checkpoint import load_model
+from docmt.models.memory.layer import ContextLayer
 from docmt.training.cluster import Cluster
 from docmt.training.defaults import complete_settings
 from docmt.training.ds_config import read_ds_config
 from docmt.training.engine import Engine
 from docmt.training.examples import Examples
+from docmt.training.frozen import FrozenModel, sample_memory
+from docmt.training.memory_store import MemoryStore
 from docmt.training.objectives import OBJECTIVES
 from docmt.training.run import Run, RunRecord
 from docmt.training.sampling import UpdatePlan
 from docmt.training.settings import Requested, Settings, check_requested
-from docmt.vocabulary.card import ModelCard
+from docmt.training.step import Step
+from docmt.vocabulary.card import SENTENCE_FOLDER, ModelCard
 from docmt.vocabulary.location import locate_model
 from docmt.vocabulary.scratch import SCRATCH_MODELS, find_scratch_model
 from docmt.vocabulary.vocabulary import Vocabulary
@@ -27,7 +33,7 @@ class Job:
         objective, switching = OBJECTIVES[settings.objective], (settings.switch_rate, settings.switch_languages)
         self.train = Examples(dataset.train, self.info, vocabulary, objective, *switching)
         sampler = self.train.sampler(settings.context, settings.window_tokens)
-        self.plan = UpdatePlan(sampler, settings.batch_tokens, settings.seed)
+        self.plan = UpdatePlan(sampler, settings.batch_tokens, settings.seed, settings.batch_documents)
         self.dev = Examples(dataset.dev, self.info, vocabulary, OBJECTIVES["main"])
         self.dev_sampler = self.dev.sampler(settings.context, settings.window_tokens)
 
@@ -38,10 +44,28 @@ class Job:
     def start_engine(self, cluster: Cluster, universal_checkpoint: bool = False) -> Engine:
         settings = self.settings
         torch.manual_seed(settings.seed)
-        model = load_model(self.vocabulary, untrained=settings.model in SCRATCH_MODELS, dropout=settings.dropout)
+        untrained = settings.model in SCRATCH_MODELS and not settings.memory
+        model, context = load_model(self.vocabulary, untrained=untrained, dropout=settings.dropout), None
+        if settings.memory:
+            context = ContextLayer(model.architecture, settings.memory)
+            context.initialise(sample_memory(model, self.dev, settings), closed=settings.memory_gate == "closed")
         model.encoder.recompute = model.decoder.recompute = settings.checkpoint_activations
         loading = {"checkpoint": {"load_universal": True}} if universal_checkpoint else {}
-        return Engine(model, settings, self.record.ds_config | loading, cluster)
+        return Engine(Step(model, context), settings, self.record.ds_config | loading, cluster)
+
+    def start_from(self, folder: Path) -> None:
+        """Take the starting weights from here, in place of the model that the settings name."""
+        self.vocabulary = Vocabulary(locate_model(str(folder)), add_separator=True)
+
+    def fill_memory(self, run: Run, cluster: Cluster) -> None:
+        """Compute what the run's folder lacks of the frozen memory, if the run has one."""
+        if not (design := self.settings.memory):
+            return
+        cluster.on_first(lambda: None if run.sentence_model.exists() else run.freeze(self.vocabulary))
+        frozen = FrozenModel(Vocabulary(locate_model(str(run.sentence_model))), self.settings, cluster)
+        for name, examples in (("train", self.train), ("dev", self.dev)):
+            examples.memory = MemoryStore(run.memory / name, examples.split.bounds, design)
+            frozen.fill(examples.memory, examples)
 
     def card(self, update: int, dev_loss: float) -> ModelCard:
         info, sampler = self.info, self.plan.sampler
@@ -56,6 +80,7 @@ class Job:
             update=update,
             dev_loss=dev_loss,
             settings=self.settings.model_dump(),
+            memory=self.settings.memory,
         )
 
 
@@ -68,6 +93,11 @@ def set_up(dataset: Dataset, run: Run, requested: Requested, cluster: Cluster) -
     if scratch and model != info.model:
         raise UserError(f"{dataset.folder} was prepared for {info.model}. Prepare it again with --model {model}.")
     location = locate_model(str(dataset.folder / SCRATCH_FOLDER) if scratch else model)
+    if location.card and location.card.memory:
+        raise UserError(
+            f"{model} has a memory, and training starts from a model without one. Give --model its sentence "
+            f"model, {location.folder / SENTENCE_FOLDER}, or extend its own run with --max-updates."
+        )
     requested["model"] = model if scratch else location.name
     vocabulary = Vocabulary(location, add_separator=True)
     if vocabulary.fingerprint != info.vocabulary:

@@ -1,6 +1,8 @@
 """`train`: updates, validation, early stopping and checkpoints."""
 
+import gc
 import math
+import shutil
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -16,9 +18,11 @@ from docmt.training.checkpoints import Checkpoints, Standing
 from docmt.training.cluster import Cluster, join_cluster
 from docmt.training.job import Job, set_up
 from docmt.training.metrics_log import MetricsLog
+from docmt.training.recipe import stage1_settings
 from docmt.training.run import Run
 from docmt.training.settings import Requested, Settings
 from docmt.training.stopping import Stopped, stop_requests
+from docmt.vocabulary.scratch import SCRATCH_MODELS
 
 # More than fp16 needs to bring its loss scale down.
 _MOST_SKIPPED_IN_A_ROW = 25
@@ -36,6 +40,13 @@ def train(dataset: Dataset, out: Path, requested: Requested) -> Standing:
         if _is_over(standing, job.settings):
             log.info("%s has finished, after %d updates.", out, standing.update)
             return standing
+        if job.settings.memory and job.settings.model in SCRATCH_MODELS:
+            if not cluster.on_first(lambda: run.sentence_model.exists()):
+                log.info("Stage 1: a memory needs a trained sentence model, so that comes first.")
+                cluster.on_first(lambda: run.store(job.record))
+                train(dataset, run.stage1, stage1_settings(requested, job.settings.stage1_recipe))
+                gc.collect()  # DeepSpeed's engine refers to itself, and would keep its device memory.
+            job.start_from(run.stage1)
         try:
             Loop(job, run, checkpoints, standing, cluster, resources).finish()
         except torch.OutOfMemoryError as error:
@@ -43,6 +54,7 @@ def train(dataset: Dataset, out: Path, requested: Requested) -> Standing:
                 f"The GPU ran out of memory. Lower --micro-batch-tokens from {job.settings.micro_batch_tokens} "
                 "or add --checkpoint-activations; neither changes the updates."
             ) from error
+        cluster.on_first(lambda: shutil.rmtree(run.memory, ignore_errors=True))
         return standing
 
 
@@ -60,6 +72,7 @@ class Loop:
         if standing.update:
             checkpoints.load(self.engine.deepspeed, standing)
         cluster.on_first(lambda: run.store(job.record))
+        job.fill_memory(run, cluster)
         self.metrics = MetricsLog(run.folder, standing.update) if cluster.is_first else None
         if self.metrics:
             resources.callback(self.metrics.close)
@@ -89,8 +102,10 @@ class Loop:
 
     def _announce(self) -> None:
         settings = self.settings
+        design = settings.memory
+        memory = f" ({design.attention} attention in the {design.side})" if design else ""
         log.info(
-            f"Training {settings.model}: objective {settings.objective}, context {settings.context}.\n"
+            f"Training {settings.model}: objective {settings.objective}, context {settings.context}{memory}.\n"
             f"{settings.max_updates:,} updates of {settings.batch_tokens:,} tokens ({settings.epochs:.1f} epochs); "
             f"{settings.precision}, {settings.ds_config}, {self.cluster.ranks} {self.cluster.device.type} rank(s)."
         )
@@ -127,7 +142,7 @@ class Loop:
             standing.best_loss, standing.best_update, standing.validations_since_best = loss, standing.update, 0
             self._require_finite_weights()
             weights, card = self.engine.weights(), self.job.card(standing.update, loss)
-            model = self.job.vocabulary, self.engine.model.architecture
+            model = self.job.vocabulary, self.engine.step.model.architecture
             self.cluster.on_first(lambda: self.run.save_model(serialize_weights(weights, *model), card, *model))
 
     def _save_checkpoint(self) -> None:

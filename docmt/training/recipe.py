@@ -5,15 +5,25 @@ from difflib import get_close_matches
 
 from docmt.errors import UserError
 from docmt.training.presets import read_preset
-from docmt.training.settings import RUN_LENGTH, Requested, Settings, check_requested
+from docmt.training.settings import BATCH_SIZE, OF_MEMORY, RUN_LENGTH, Requested, Settings, check_requested
 
 
 def with_recipe(name: str | None, flags: Requested) -> Requested:
     """The recipe's settings, except where `flags` say otherwise."""
-    recipe = _read_recipe(name) if name else {}
-    if flags.keys() & RUN_LENGTH:  # Both say the same thing, so either flag overrides both.
-        recipe = {key: value for key, value in recipe.items() if key not in RUN_LENGTH}
-    return recipe | flags
+    return _overridden(_read_recipe(name) if name else {}, flags)
+
+
+def stage1_settings(requested: Requested, recipe: str | None) -> Requested:
+    """For the sentence model of a memory run: what the run was asked for, except where `recipe` says otherwise."""
+    return _overridden(requested, with_recipe(recipe, {"context": "none"}))
+
+
+def _overridden(settings: Requested, changes: Requested) -> Requested:
+    # The two of a pair say the same thing, so either overrides both.
+    replaced = {name for pair in (RUN_LENGTH, BATCH_SIZE) if changes.keys() & pair for name in pair}
+    if changes.get("context", "memory") != "memory":
+        replaced |= OF_MEMORY
+    return {name: value for name, value in settings.items() if name not in replaced} | changes
 
 
 def _read_recipe(name: str) -> Requested:

@@ -1,5 +1,6 @@
 """RUN: the folder that holds a run's settings, log, best model and checkpoints."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,10 +11,10 @@ from filelock import FileLock, Timeout
 from docmt.errors import UserError
 from docmt.files import remove_drafts, staged
 from docmt.models.architecture import Architecture
-from docmt.models.checkpoint import WEIGHTS_FILE, write_settings
+from docmt.models.checkpoint import WEIGHTS_FILE, load_model, serialize_weights, write_settings
 from docmt.stored import Record
 from docmt.training.settings import Settings
-from docmt.vocabulary.card import CARD_FILE, ModelCard
+from docmt.vocabulary.card import CARD_FILE, SENTENCE_FOLDER, ModelCard
 from docmt.vocabulary.vocabulary import Vocabulary
 
 
@@ -31,7 +32,15 @@ class Run:
         self.folder = folder
         self.model = folder / "model"
         self.checkpoints = folder / "checkpoints"
+        # With a memory: the run that trains a sentence model from scratch, and what is kept only while training.
+        self.stage1 = folder / "stage1"
+        self.memory = folder / "memory"
         self._record = folder / "run.json"
+
+    @property
+    def sentence_model(self) -> Path:
+        """A memory run's own copy of the model that it started from, so that its memory can never change."""
+        return (self.model if self.model.exists() else self.memory) / SENTENCE_FOLDER
 
     def stored(self) -> RunRecord | None:
         """The run that this folder holds, if one has been started."""
@@ -55,7 +64,7 @@ class Run:
         except Timeout:
             raise UserError(f"{self.folder} is being trained by another job. Wait for it, or change --out.") from None
         with lock:
-            remove_drafts(self.folder, self.model, self.checkpoints)
+            remove_drafts(self.folder, self.model, self.checkpoints, self.memory)
             try:
                 yield
             finally:
@@ -67,14 +76,30 @@ class Run:
         """The folder appears whole. After that only files are swapped, so that it is never absent."""
         if not self.model.exists():
             with staged(self.model) as draft:
-                draft.mkdir()
-                write_settings(draft, vocabulary, architecture)
-                _write_trained(draft, weights, card)
+                _write_model(draft, weights, card, vocabulary, architecture)
+                if card.memory:
+                    shutil.copytree(self.sentence_model, draft / SENTENCE_FOLDER)
         else:
             _write_trained(self.model, weights, card)
 
+    def freeze(self, vocabulary: Vocabulary) -> None:
+        """Make `sentence_model` a copy of the vocabulary's model."""
+        model = load_model(vocabulary)
+        weights = serialize_weights(model.state_dict(), vocabulary, model.architecture)
+        with staged(self.sentence_model) as draft:
+            _write_model(draft, weights, vocabulary.location.card, vocabulary, model.architecture)
 
-def _write_trained(folder: Path, weights: bytes, card: ModelCard) -> None:
+
+def _write_model(
+    folder: Path, weights: bytes, card: ModelCard | None, vocabulary: Vocabulary, architecture: Architecture
+) -> None:
+    folder.mkdir()
+    write_settings(folder, vocabulary, architecture)
+    _write_trained(folder, weights, card)
+
+
+def _write_trained(folder: Path, weights: bytes, card: ModelCard | None) -> None:
     with staged(folder / WEIGHTS_FILE) as draft:
         draft.write_bytes(weights)
-    card.write(folder / CARD_FILE)
+    if card:
+        card.write(folder / CARD_FILE)

@@ -18,6 +18,8 @@ from docmt.windows import EARLIER_SENTENCES, Integers, chunks, offsets_of, slidi
 # A block runs on to the end of its last document, unless that is too far.
 _BLOCK_SENTENCES, _MOST_OVERRUN = 256, 4096
 _SHARD_SENTENCES = 2**18
+# With a memory, so many neighbouring sentences train together, and share the work of reading it.
+_PASSAGE_SENTENCES = 32
 
 
 class Sampler:
@@ -43,22 +45,34 @@ class Sampler:
                 "Raise --window-tokens, or give the corpus one sentence per segment."
             )
 
-    def shard_windows(self, seed: int, epoch: int, shard: int) -> Integers:
-        """One shard's training windows, shuffled."""
+    def shard_windows(self, seed: int, epoch: int, shard: int, whole_documents: bool = False) -> Integers:
+        """One shard's training windows, shuffled. With `whole_documents`, a document's stay together."""
         blocks = np.random.default_rng([seed, epoch]).permutation(self.blocks)
         blocks = split_evenly(blocks, blocks[:, 1] - blocks[:, 0], self.shards)[shard]
         draw = np.random.default_rng([seed, epoch, shard + 1])
-        if self.context != "window":
-            return draw.permutation(self.disjoint_windows(blocks))
-        rows, bounds = self._rows(blocks)
-        earlier = draw.choice(EARLIER_SENTENCES, len(rows))
-        return draw.permutation(_renumber(sliding_windows(self._costs(rows), bounds, earlier, self.budget), rows))
+        if self.context == "window":
+            rows, bounds = self._rows(blocks)
+            earlier = draw.choice(EARLIER_SENTENCES, len(rows))
+            windows = _renumber(sliding_windows(self._costs(rows), bounds, earlier, self.budget), rows)
+        else:
+            windows = self.disjoint_windows(blocks)
+        if not whole_documents and self.context != "memory":
+            return draw.permutation(windows)
+        starts = self.document_starts(windows)
+        if not whole_documents:
+            starts = windows[:, 0] - (windows[:, 0] - starts) % _PASSAGE_SENTENCES
+        passages, passage_of_window = np.unique(starts, return_inverse=True)
+        return windows[np.argsort(draw.permutation(len(passages))[passage_of_window], kind="stable")]
+
+    def document_starts(self, windows: Integers) -> Integers:
+        """The first sentence of each window's document."""
+        return self.split.bounds[np.searchsorted(self.split.bounds, windows[:, 0], side="right") - 1]
 
     def disjoint_windows(self, blocks: Integers | None = None) -> Integers:
         """Windows in the context's style that hold each sentence once, unless it is too long."""
         rows, bounds = self._rows(self.blocks if blocks is None else blocks)
         costs = self._costs(rows)
-        windows = chunks(costs, bounds, self.budget, {"none": 1, "window": 2, "chunk": None}[self.context])
+        windows = chunks(costs, bounds, self.budget, {"window": 2, "chunk": None}.get(self.context, 1))
         return _renumber(windows[window_sums(costs, windows) <= self.budget], rows)
 
     def target_tokens(self, windows: Integers) -> Integers:
@@ -79,12 +93,15 @@ class Sampler:
 class UpdatePlan:
     """The windows of each update. They follow from the seed and the update's number alone."""
 
-    def __init__(self, sampler: Sampler, batch_tokens: int, seed: int) -> None:
-        self.sampler, self.seed = sampler, seed
+    def __init__(self, sampler: Sampler, batch_tokens: int, seed: int, batch_documents: int | None = None) -> None:
+        """`batch_documents` takes the place of `batch_tokens`."""
+        self.sampler, self.seed, self.whole_documents = sampler, seed, batch_documents is not None
         self._shard = lru_cache(maxsize=1)(self._cut_shard)
         first = sampler.shard_windows(seed, 0, 0)
         tokens = int(sampler.target_tokens(first).sum())
         self._updates_per_shard = max(min(round(tokens / batch_tokens), len(first)), 1)
+        if batch_documents:
+            self._updates_per_shard = ceil(len(np.unique(sampler.document_starts(first))) / batch_documents)
         self.epoch_tokens, self.updates_per_epoch = tokens * sampler.shards, self._updates_per_shard * sampler.shards
 
     def windows(self, update: int) -> tuple[Integers, str]:
@@ -95,13 +112,24 @@ class UpdatePlan:
         return updates[index % len(updates)], f"{self.seed} {epoch}"
 
     def _cut_shard(self, epoch: int, shard: int) -> list[Integers]:
-        windows = self.sampler.shard_windows(self.seed, epoch, shard)
+        windows = self.sampler.shard_windows(self.seed, epoch, shard, self.whole_documents)
+        if self.whole_documents:
+            firsts = np.flatnonzero(np.diff(self.sampler.document_starts(windows), prepend=-1))
+            updates = np.array_split(firsts, min(self._updates_per_shard, len(firsts)))
+            return np.split(windows, [documents[0] for documents in updates[1:]])
         return split_evenly(windows, self.sampler.target_tokens(windows), min(self._updates_per_shard, len(windows)))
 
 
-def share_passes(windows: Integers, tokens: Integers, pass_tokens: int, rank: int, ranks: int) -> list[Integers]:
-    """One rank's passes. Every rank gets the same number, as ZeRO needs, so some may be empty."""
+def share_passes(
+    windows: Integers, tokens: Integers, pass_tokens: int, rank: int, ranks: int, in_order: bool = False
+) -> list[Integers]:
+    """One rank's passes. Every rank gets the same number, as ZeRO needs, so some may be empty.
+
+    A pass has windows of similar length or, `in_order`, neighbouring ones.
+    """
     passes = min(ceil(tokens.sum() / ranks / pass_tokens), ceil(len(windows) / ranks))
+    if in_order:
+        return split_evenly(windows, tokens, passes * ranks)[rank::ranks]
     own = np.argsort(tokens, kind="stable")[rank::ranks]
     return split_evenly(windows[own], tokens[own], passes)
 

@@ -1,17 +1,21 @@
 """The settings of a run. All are fixed at its first start, except those that leave its updates as they are."""
 
 from math import ceil
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from docmt.choices import DEFAULT_BEAM, Context, Precision
+from docmt.choices import DEFAULT_BEAM, Context, MemoryAttention, MemoryGate, MemoryScope, MemorySide, Precision
 from docmt.errors import UserError
+from docmt.vocabulary.card import MemoryDesign
 
 # Settings by name, holding only those that the user gave.
 Requested = dict[str, Any]
 
 RUN_LENGTH = {"epochs", "max_updates"}
+BATCH_SIZE = {"batch_tokens", "batch_documents"}
+# These mean something with a memory only.
+OF_MEMORY = {"memory_attention", "memory_side", "memory_scope", "memory_reach", "memory_gate", "stage1_recipe"}
 _FREE_TO_CHANGE = RUN_LENGTH | {"patience", "save_every", "micro_batch_tokens", "checkpoint_activations"}
 
 
@@ -24,6 +28,13 @@ class Settings(BaseModel):
     objective: str
     context: Context
     window_tokens: int = Field(ge=16)
+    memory_attention: MemoryAttention = "sparse-soft"
+    memory_side: MemorySide = "encoder"
+    memory_scope: MemoryScope = "both"
+    memory_reach: int = Field(default=64, ge=1, le=1024)
+    memory_gate: MemoryGate = "closed"
+    # What differs in stage 1, where a memory run has to train its sentence model first.
+    stage1_recipe: str | None = None
     mkl_weight: float = Field(default=0.25, ge=0)
     switch_rate: float = Field(default=0.5, ge=0, le=1)
     # The most auxiliary languages in one code-switched source: the paper's W.
@@ -33,9 +44,15 @@ class Settings(BaseModel):
     dropout: float | None = Field(default=None, ge=0, lt=1)
     learning_rate: float = Field(gt=0)
     warmup_updates: int = Field(ge=1)
+    # What the rate does after the warm-up.
+    schedule: Literal["inverse-sqrt", "constant"] = "inverse-sqrt"
+    # None keeps the DeepSpeed config's.
+    clip_norm: float | None = Field(default=None, gt=0)
     epochs: float = Field(gt=0)
     max_updates: int = Field(ge=1)
     batch_tokens: int = Field(ge=1)
+    # If given, an update is this many whole documents, and `batch_tokens` is only their usual size.
+    batch_documents: int | None = Field(default=None, ge=1)
     micro_batch_tokens: int = Field(ge=1)
     checkpoint_activations: bool = False
     validate_every: int = Field(ge=1)
@@ -47,15 +64,24 @@ class Settings(BaseModel):
     # What `translate` uses by default with the trained model.
     beam: int = Field(default=DEFAULT_BEAM, ge=1, le=64)
 
+    @property
+    def memory(self) -> MemoryDesign | None:
+        if self.context != "memory":
+            return None
+        return MemoryDesign(
+            attention=self.memory_attention, side=self.memory_side, scope=self.memory_scope, reach=self.memory_reach
+        )
+
     def rate_at(self, update: int) -> float:
-        """Linear warm-up, then inverse square root. It ignores `max_updates`, so a run can be extended."""
-        return self.learning_rate * min(update / self.warmup_updates, (self.warmup_updates / update) ** 0.5)
+        """Linear warm-up, then the schedule. It ignores `max_updates`, so a run can be extended."""
+        decay = 1 if self.schedule == "constant" else (self.warmup_updates / update) ** 0.5
+        return self.learning_rate * min(update / self.warmup_updates, decay)
 
     def resumed_with(self, requested: Requested, run: str) -> "Settings":
         for name in sorted(requested.keys() - _FREE_TO_CHANGE):
             if requested[name] != getattr(self, name):
                 raise UserError(
-                    f"{run} was started with {_option(name)} {getattr(self, name)}, not {requested[name]}. "
+                    f"{run} was started with {option_name(name)} {getattr(self, name)}, not {requested[name]}. "
                     "Resume it as it was, or give --out a new folder."
                 )
         length = run_length(requested, round(self.max_updates / self.epochs)) if requested.keys() & RUN_LENGTH else {}
@@ -77,9 +103,9 @@ def check_requested(requested: Requested) -> Requested:
         try:
             checked[name] = TypeAdapter(kind, config=ConfigDict(allow_inf_nan=False)).validate_python(value)
         except ValidationError as error:
-            raise UserError(f"{_option(name)} {value}: {error.errors()[0]['msg']}.") from error
+            raise UserError(f"{option_name(name)} {value}: {error.errors()[0]['msg']}.") from error
     return checked
 
 
-def _option(name: str) -> str:
+def option_name(name: str) -> str:
     return "--" + name.replace("_", "-")

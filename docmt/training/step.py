@@ -5,7 +5,8 @@ from torch import Tensor, nn
 
 from docmt.kernels.logit_loss import LossWeights
 from docmt.kernels.projected_loss import projected_loss
-from docmt.models.transformer import Transformer
+from docmt.models.memory.layer import ContextLayer, Recall
+from docmt.models.transformer import NO_MEMORY, Transformer
 from docmt.training.batches import Batch
 from docmt.training.objectives import DIVERGENCES, PAIRS, Objective
 
@@ -21,13 +22,17 @@ def loss_weights(objective: Objective, smoothing: float, mkl_weight: float) -> L
 class Step(nn.Module):
     """The loss is inside the module that DeepSpeed wraps, since ZeRO-3 gathers weights only there."""
 
-    def __init__(self, model: Transformer) -> None:
+    def __init__(self, model: Transformer, context: ContextLayer | None = None) -> None:
         super().__init__()
-        self.model = model
+        self.model, self.context = model, context
 
     def forward(self, batch: Batch, weights: LossWeights) -> tuple[Tensor, Tensor]:
         """The summed loss, and the unweighted sum of each of TERMS."""
-        states = self.model(batch.sources, batch.decoder_inputs, batch.reader_lengths)
+        mixes = NO_MEMORY
+        if self.context and batch.memory:
+            memory, readers = batch.memory
+            mixes = Recall(self.context, memory).mixes(readers, batch.sources.lengths, batch.decoder_inputs.lengths)
+        states = self.model(batch.sources, batch.decoder_inputs, batch.reader_lengths, mixes)
         losses = projected_loss(
             states.index_select(0, batch.scored),
             self.model.output_weight,

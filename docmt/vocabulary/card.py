@@ -2,10 +2,22 @@
 
 from typing import Any
 
-from docmt.choices import Context
+from pydantic import BaseModel
+
+from docmt.choices import Context, MemoryAttention, MemoryScope, MemorySide
 from docmt.stored import Record
 
 CARD_FILE = "docmt.json"
+# Inside a memory model's folder: the frozen sentence model, which drafts and fills the memory.
+SENTENCE_FOLDER = "sentence"
+
+
+class MemoryDesign(BaseModel, frozen=True):
+    attention: MemoryAttention
+    side: MemorySide
+    scope: MemoryScope
+    # The most sentences that are read before a sentence, and after it.
+    reach: int
 
 
 class ModelCard(Record):
@@ -21,3 +33,4 @@ class ModelCard(Record):
     update: int
     dev_loss: float
     settings: dict[str, Any]
+    memory: MemoryDesign | None = None

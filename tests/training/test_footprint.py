@@ -7,7 +7,7 @@ import transformers
 from docmt.models.architecture import read_architecture
 from docmt.models.packing import pack
 from docmt.models.transformer import Transformer
-from docmt.training.memory import Footprint
+from docmt.training.footprint import Footprint
 from tests.parity import CPU
 
 GIB = 2**30

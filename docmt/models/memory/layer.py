@@ -1,0 +1,85 @@
+"""The context layer: attention to the memory, a feed-forward block, and the gate that mixes the result in."""
+
+from collections.abc import Callable
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+
+from docmt.kernels.dropout import Dropout
+from docmt.models.architecture import Architecture
+from docmt.models.memory.flat import FlatAttention, FlatIndex
+from docmt.models.memory.hierarchical import HierarchicalAttention, HierarchicalIndex
+from docmt.models.memory.reach import Plan, Readers
+from docmt.models.memory.states import Memory
+from docmt.models.transformer import Mixes
+from docmt.vocabulary.card import MemoryDesign
+from docmt.windows import Integers
+
+_ATTENTIONS: dict[str, Callable[..., FlatAttention | HierarchicalAttention]] = {
+    "sentence": partial(FlatAttention, over_words=False),
+    "word": partial(FlatAttention, over_words=True),
+    "sparse-soft": partial(HierarchicalAttention, sparse_words=False),
+    "sparse-sparse": partial(HierarchicalAttention, sparse_words=True),
+}
+# A closed gate starts by letting in 0.7% of the context.
+_CLOSED_GATE_BIAS = 5.0
+
+
+class ContextLayer(nn.Module):
+    """It has no residual connections. Only the gate lets the model's own states through."""
+
+    gate_bias: Tensor
+
+    def __init__(self, architecture: Architecture, design: MemoryDesign) -> None:
+        super().__init__()
+        width, rate, shape = architecture.width, architecture.dropout, getattr(architecture, design.side)
+        self.side = design.side
+        self.attention = _ATTENTIONS[design.attention](width, shape, rate)
+        self.output = nn.Linear(shape.heads * shape.head_width, width, bias=False)
+        self.attention_norm = nn.LayerNorm(width)
+        self.feed_forward = nn.Sequential(
+            nn.Linear(width, 4 * width), nn.ReLU(), Dropout(rate), nn.Linear(4 * width, width)
+        )
+        self.final_norm = nn.LayerNorm(width)
+        self.dropout = Dropout(rate)
+        self.gate = nn.Linear(2 * width, width, bias=False)
+        # A constant. At zero, the gate is the paper's.
+        self.register_buffer("gate_bias", torch.zeros(1))
+
+    @torch.no_grad()
+    def initialise(self, sample: Memory, closed: bool) -> None:
+        """Draw weights to suit the size of the model's states, which is far from 1 in T5."""
+        key_size, value_size = (sample.states[:, part].float().square().mean().sqrt().item() for part in (0, -1))
+        for name, projection in self.attention.named_children():
+            size = value_size if name == "value" else key_size
+            nn.init.normal_(projection.weight, std=projection.in_features**-0.5 / size)
+        self.final_norm.weight.fill_(value_size)
+        if closed:
+            self.gate.weight.zero_()
+            self.gate_bias.fill_(_CLOSED_GATE_BIAS)
+
+    def forward(self, queries: Tensor, states: Tensor, index: FlatIndex | HierarchicalIndex, plan: Plan) -> Tensor:
+        read = plan.join([index.read(*part) for part in plan.split(self.attention(queries))])  # [T, H, D]
+        context = self.attention_norm(self.dropout(self.output(read.flatten(1))))
+        context = self.final_norm(self.dropout(self.feed_forward(context)))
+        # The context's share is 1 - γ. Half precision holds that well where it is small, and γ badly.
+        share = torch.sigmoid(-self.gate(torch.cat([states, context], dim=1)) - self.gate_bias.to(states.dtype))
+        return states + (share * plan.has_context) * (context - states)
+
+
+class Recall:
+    """A memory as one context layer reads it."""
+
+    def __init__(self, layer: ContextLayer, memory: Memory) -> None:
+        self.layer, self.blank, self.device = layer, memory.blank, memory.states.device
+        self.index = layer.attention.index(memory)
+
+    def plan(self, readers: Readers, source_lengths: Integers, target_lengths: Integers) -> Plan:
+        """For a pass with so many tokens of each reader in the encoder, and in the decoder."""
+        lengths = source_lengths if self.layer.side == "encoder" else target_lengths
+        return Plan(readers, lengths, self.blank, self.device)
+
+    def mixes(self, readers: Readers, source_lengths: Integers, target_lengths: Integers) -> Mixes:
+        mix = partial(self.layer, index=self.index, plan=self.plan(readers, source_lengths, target_lengths))
+        return Mixes(**{self.layer.side: mix})
