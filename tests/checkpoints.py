@@ -41,7 +41,7 @@ def load_original(folder):
     return hf.AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=torch.float32).eval()
 
 
-def _learn_pieces(path, **options):
+def learn_pieces(path, **options):
     draw = random.Random(0)
     texts = [text for _ in range(50) for row in toy_document(draw) for text in row]
     texts.append("translate English to German French: Deutsch français < / > _ 0123456789 ,!? XDEL")
@@ -61,7 +61,7 @@ def _listing(folder, pieces):
 
 def _bart(family, folder):
     spm = folder / ("source.spm" if family.startswith("marian") else "sentencepiece.bpe.model")
-    pieces = _learn_pieces(spm, model_type="bpe" if family == "nllb" else "unigram")
+    pieces = learn_pieces(spm, model_type="bpe" if family == "nllb" else "unigram")
     shape = {"d_model": 32, "max_position_embeddings": POSITIONS, "scale_embedding": True, "init_std": 0.3}
     for stack, layers, heads in (("encoder", 2, 4), ("decoder", 3, 2)):
         shape |= {f"{stack}_layers": layers, f"{stack}_attention_heads": heads, f"{stack}_ffn_dim": 48}
@@ -87,7 +87,7 @@ def _bart(family, folder):
 
 
 def _t5(family, folder):
-    _learn_pieces(folder / "spiece.model", pad_id=0, eos_id=1, unk_id=2, bos_id=-1)
+    learn_pieces(folder / "spiece.model", pad_id=0, eos_id=1, unk_id=2, bos_id=-1)
     tokenizer = hf.T5Tokenizer.from_pretrained(folder, extra_ids=4)
     shape = {"d_model": 32, "d_kv": 12, "num_heads": 3, "d_ff": 48, "num_layers": 2, "num_decoder_layers": 3}
     shape |= {"decoder_start_token_id": 0, "relative_attention_num_buckets": 8, "relative_attention_max_distance": 20}

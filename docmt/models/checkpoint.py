@@ -14,14 +14,16 @@ from torch import Tensor
 
 from docmt.errors import UserError
 from docmt.models.architecture import ACTIVATIONS, Architecture, read_architecture
+from docmt.models.deltalm import read_deltalm
 from docmt.models.memory.layer import ContextLayer
+from docmt.models.pretrained import WEIGHTS_FILE, load_pretrained, unloadable
 from docmt.models.transformer import Transformer
 from docmt.models.weight_names import checkpoint_names
 from docmt.vocabulary.card import MemoryDesign
+from docmt.vocabulary.families import DELTALM
 from docmt.vocabulary.location import ModelLocation, read_settings
 from docmt.vocabulary.vocabulary import Vocabulary
 
-WEIGHTS_FILE = "model.safetensors"
 # A context layer, which transformers lacks, is stored beside the other weights under its own names.
 _CONTEXT = "context."
 _INDEXED_BY_TOKEN = ("embedding.weight", "head.weight", "logits_bias")
@@ -29,17 +31,16 @@ _INDEXED_BY_TOKEN = ("embedding.weight", "head.weight", "logits_bias")
 
 def load_model(vocabulary: Vocabulary, *, untrained: bool = False, dropout: float | None = None) -> Transformer:
     """The vocabulary's model in fp32, with a row for each token. `untrained` draws the weights instead."""
-    original = _load_original(vocabulary, untrained)
-    embedding = original.get_input_embeddings().weight
-    architecture = read_architecture(original.config, tied_head=original.lm_head.weight is embedding)
-    _check_supported(vocabulary.location.name, original, architecture)
-    theirs = original.state_dict()
-    with torch.device("meta"):
-        names = Transformer(architecture).state_dict()
-    weights = {name: torch.cat([theirs[part] for part in _parts(name, vocabulary, architecture)]) for name in names}
-    rows = max(len(embedding), vocabulary.size + vocabulary.family.spare_rows)
+    location = vocabulary.location
+    is_deltalm = location.family is DELTALM
+    architecture, theirs = _read_deltalm(vocabulary) if is_deltalm else _read_transformers(location.name, untrained)
+    weights = {
+        name: torch.cat([theirs[part] for part in _parts(name, vocabulary, architecture)])
+        for name in _weight_names(architecture)
+    }
+    rows = max(architecture.vocabulary_size, vocabulary.size + vocabulary.family.spare_rows)
     for name in weights.keys() & _INDEXED_BY_TOKEN:
-        weights[name] = _grow(weights[name].squeeze(0), rows, vocabulary, original.config.pad_token_id)
+        weights[name] = _grow(weights[name].squeeze(0), rows, vocabulary)
     frozen_row = vocabulary.pad if vocabulary.family.pad_is_last else None
     architecture = replace(architecture, vocabulary_size=rows, frozen_row=frozen_row)
     if dropout is not None:
@@ -56,12 +57,14 @@ def load_context_layer(folder: Path, architecture: Architecture, design: MemoryD
         with safe_open(folder / WEIGHTS_FILE, "pt") as file:
             layer.load_state_dict({name: file.get_tensor(_CONTEXT + name) for name in layer.state_dict()})
     except (SafetensorError, RuntimeError) as error:
-        raise UserError(f"The context layer of {folder} does not load ({error}). Copy the model again.") from error
+        raise unloadable(str(folder), error) from error
     return layer.eval()
 
 
 def peek_architecture(location: ModelLocation) -> Architecture:
     """From the config alone, for estimates. Only the weights can say for sure whether the head is tied."""
+    if location.family is DELTALM:  # Its weights are its only description.
+        return read_deltalm(location)[0]
     config = transformers.AutoConfig.from_pretrained(location.folder, trust_remote_code=False)
     return read_architecture(config, tied_head=location.config.get("tie_word_embeddings", True))
 
@@ -101,22 +104,31 @@ def _parts(name: str, vocabulary: Vocabulary, architecture: Architecture) -> lis
     return checkpoint_names(name, vocabulary.location.config["model_type"], architecture.gated)
 
 
-def _load_original(vocabulary: Vocabulary, untrained: bool) -> Any:
-    name = vocabulary.location.name
+def _read_transformers(name: str, untrained: bool) -> tuple[Architecture, dict[str, Tensor]]:
     loader = transformers.AutoModelForSeq2SeqLM
     if untrained:
-        return loader.from_config(transformers.AutoConfig.from_pretrained(name, trust_remote_code=False))
-    remedy = "Check the network and the folder, or download the model again."
-    try:
-        original, report = loader.from_pretrained(
-            name, dtype=torch.float32, trust_remote_code=False, weights_only=True, output_loading_info=True
-        )
-    except Exception as error:  # Each weight format and the hub client raise types of their own.
-        cause = str(error).strip().partition("\n")[0]
-        raise UserError(f"The weights of {name} do not load ({cause}). {remedy}") from error
-    if report["missing_keys"]:  # transformers would go on with random ones.
-        raise UserError(f"{name} lacks the weight {min(report['missing_keys'])}. {remedy}")
-    return original
+        original = loader.from_config(transformers.AutoConfig.from_pretrained(name, trust_remote_code=False))
+    else:
+        original = load_pretrained(loader, name)
+    tied_head = original.lm_head.weight is original.get_input_embeddings().weight
+    architecture = read_architecture(original.config, tied_head)
+    _check_supported(name, original, architecture)
+    return architecture, original.state_dict()
+
+
+def _read_deltalm(vocabulary: Vocabulary) -> tuple[Architecture, dict[str, Tensor]]:
+    """Nothing has checked these weights against a model yet, as transformers does for the other families."""
+    architecture, theirs = read_deltalm(vocabulary.location)
+    wanted = {part for name in _weight_names(architecture) for part in _parts(name, vocabulary, architecture)}
+    for name in sorted(name for name in wanted ^ theirs.keys() if not name.startswith(_CONTEXT)):
+        fault = "lacks" if name in wanted else "has no use for"
+        raise UserError(f"{vocabulary.location.name} {fault} the weight {name}. Give a DeltaLM checkpoint.")
+    return architecture, theirs
+
+
+def _weight_names(architecture: Architecture) -> list[str]:
+    with torch.device("meta"):
+        return list(Transformer(architecture).state_dict())
 
 
 def _check_supported(name: str, original: Any, architecture: Architecture) -> None:
@@ -130,11 +142,12 @@ def _check_supported(name: str, original: Any, architecture: Architecture) -> No
         raise UserError(f'{name} uses the activation "{architecture.activation}". Use a model with: {known}.')
 
 
-def _grow(table: Tensor, rows: int, vocabulary: Vocabulary, old_pad: int) -> Tensor:
+def _grow(table: Tensor, rows: int, vocabulary: Vocabulary) -> Tensor:
     """New tokens start as the average token, which leaves the model's predictions nearly as they were."""
     if rows == len(table):
         return table
     grown = torch.cat([table, table.mean(0).expand(rows - len(table), *table.shape[1:])])
+    old_pad = vocabulary.location.config.get("pad_token_id", vocabulary.pad)
     if vocabulary.pad != old_pad:  # The separator took its place.
         grown[[old_pad, vocabulary.pad]] = grown[[vocabulary.pad, old_pad]]
     return grown

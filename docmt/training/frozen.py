@@ -44,9 +44,7 @@ class FrozenModel:
                 for source in sources
             ]
             found = self._engine.search(requests, lambda amount, note="": None)
-            drafts = [
-                draft.tokens * (draft.complete and bool(source)) for draft, source in zip(found, sources, strict=True)
-            ]
+            drafts = [draft.tokens * bool(source) for draft, source in zip(found, sources, strict=True)]
         return remember(self._model, layout, sources, drafts)
 
     @cached_property

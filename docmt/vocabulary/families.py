@@ -24,6 +24,7 @@ class Family:
     pad_is_last: bool = False
 
 
+DELTALM = Family("DeltaLM", ("deltalm",), ("MarianTokenizer",), "target", r"__([a-z]{2,3}(?:[-_][A-Za-z]+)?)__")
 FAMILIES = (
     Family("M2M100", ("m2m_100",), ("M2M100Tokenizer", ""), "both", r"__([a-z]{2,3})__", spare_rows=8),
     Family("NLLB", ("m2m_100",), ("NllbTokenizer",), "both", r"([a-z]{3}_[A-Z][a-z]{3})"),
@@ -38,6 +39,7 @@ FAMILIES = (
         learning_rate=3e-4,
         overflows_fp16=True,
     ),
+    DELTALM,
 )
 
 

@@ -1,4 +1,4 @@
-"""Finding the files of a MODEL: a hub name, a transformers folder or a RUN."""
+"""Finding the files of a MODEL: a hub name, a transformers folder, a RUN or deltalm:SOURCE."""
 
 import json
 import re
@@ -9,6 +9,7 @@ from typing import Any
 
 from docmt.errors import UserError
 from docmt.files import read_bytes
+from docmt.vocabulary import deltalm
 from docmt.vocabulary.card import CARD_FILE, ModelCard
 from docmt.vocabulary.families import Family, find_family
 
@@ -17,7 +18,7 @@ _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
 @dataclass(frozen=True)
 class ModelLocation:
-    # What `from_pretrained` takes: a hub name or an absolute path.
+    # What `from_pretrained` takes: a hub name or an absolute path. For deltalm:SOURCE, the prefix stays.
     name: str
     # Holds the config and the tokenizer. A hub model's weights are fetched only when they are loaded.
     folder: Path
@@ -33,14 +34,7 @@ class ModelLocation:
 
 def locate_model(model: str) -> ModelLocation:
     """Refuses an unreachable model or an unknown architecture before any weights are read."""
-    folder = Path(model).expanduser()
-    if folder.is_dir():
-        folder = (folder / "model" if (folder / "model/config.json").exists() else folder).resolve()
-        name = str(folder)
-    elif folder.exists() or not _HUB_NAME.fullmatch(model):
-        raise UserError(f"{model} is not a folder. Give a RUN, a transformers folder or a hub name.")
-    else:
-        folder, name = _download_settings(model), model
+    name, folder = _find_deltalm(model) if model.startswith(deltalm.PREFIX) else _find_folder(model)
     config = read_settings(folder, "config.json")
     if not config:
         raise UserError(
@@ -59,6 +53,26 @@ def read_settings(folder: Path, name: str) -> dict[str, Any]:
         return dict(json.loads(read_bytes(folder / name))) if (folder / name).exists() else {}
     except (ValueError, TypeError) as error:
         raise UserError(f"{folder / name} is damaged ({error}). Copy or download the model again.") from error
+
+
+def _find_folder(model: str) -> tuple[str, Path]:
+    folder = Path(model).expanduser()
+    if folder.is_dir():
+        folder = (folder / "model" if (folder / "model/config.json").exists() else folder).resolve()
+        return str(folder), folder
+    if folder.exists() or not _HUB_NAME.fullmatch(model):
+        raise UserError(f"{model} is not a folder. Give a RUN, a transformers folder or a hub name.")
+    return model, _download_settings(model)
+
+
+def _find_deltalm(model: str) -> tuple[str, Path]:
+    source = model.removeprefix(deltalm.PREFIX)
+    path = Path(source).expanduser().absolute()
+    if path.suffix == ".pt" or (path.exists() and not (path / "config.json").exists()):
+        checkpoint = deltalm.find_checkpoint(path)
+        return f"{deltalm.PREFIX}{checkpoint}", deltalm.checkpoint_folder(checkpoint)
+    name, folder = _find_folder(source)
+    return deltalm.PREFIX + name, deltalm.encoder_folder(name, folder, read_settings(folder, "config.json"))
 
 
 def _download_settings(model: str) -> Path:

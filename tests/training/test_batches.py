@@ -69,7 +69,7 @@ def test_switching_among_several_auxiliaries(languages, rate, tmp_path):
 
 
 @pytest.mark.parametrize("shard_sentences", [400, 10_000])
-@pytest.mark.parametrize("context", ["none", "window", "chunk"])
+@pytest.mark.parametrize("context", ["none", "window", "chunk", "memory"])
 def test_an_epoch_covers_every_sentence_in_updates_of_the_asked_size(context, shard_sentences, toy_data, monkeypatch):
     monkeypatch.setattr(sampling, "_SHARD_SENTENCES", shard_sentences)
     monkeypatch.setattr(sampling, "_BLOCK_SENTENCES", 10)
@@ -88,12 +88,23 @@ def test_an_epoch_covers_every_sentence_in_updates_of_the_asked_size(context, sh
     assert orders[0] != orders[1]
 
 
+@pytest.mark.parametrize("context", ["none", "window", "memory"])
+def test_an_update_may_be_whole_documents(context, toy_data):
+    dataset, vocabulary = Dataset(toy_data), vocabulary_of(toy_data / "scratch")
+    sampler = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["main"]).sampler(context, 512)
+    plan = UpdatePlan(sampler, batch_tokens=1, seed=3, batch_documents=5)
+    updates = [plan.windows(number + 1)[0][:, 1] - 1 for number in range(plan.updates_per_epoch)]
+    assert {(len(rows), len(set(rows // 4))) for rows in updates} == {(20, 5)}
+    trained = np.concatenate(updates).tolist()
+    assert trained != sorted(trained) == list(range(dataset.train.bounds[-1]))
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_ranks_get_equal_numbers_of_passes_and_each_window_once(seed):
     draw = np.random.default_rng(seed)
     count, ranks = draw.integers(1, 30), draw.integers(1, 6)
     windows, tokens = np.arange(2 * count).reshape(-1, 2), draw.choice([1, 5, 40, 500], count)
     pass_tokens = draw.choice([10, 100, 10_000])
-    shares = [share_passes(windows, tokens, pass_tokens, rank, ranks) for rank in range(ranks)]
+    shares = [share_passes(windows, tokens, pass_tokens, rank, ranks, in_order=seed % 2) for rank in range(ranks)]
     assert len({len(share) for share in shares}) == 1
     assert sorted(window for share in shares for part in share for window in part.tolist()) == windows.tolist()

@@ -51,9 +51,8 @@ class ContextLayer(nn.Module):
     def initialise(self, sample: Memory, closed: bool) -> None:
         """Draw weights to suit the size of the model's states, which is far from 1 in T5."""
         key_size, value_size = (sample.states[:, part].float().square().mean().sqrt().item() for part in (0, -1))
-        for name, projection in self.attention.named_children():
-            size = value_size if name == "value" else key_size
-            nn.init.normal_(projection.weight, std=projection.in_features**-0.5 / size)
+        for name, weight in self.attention.named_parameters():
+            weight.normal_(std=weight.size(1) ** -0.5 / (value_size if name == "value.weight" else key_size))
         self.final_norm.weight.fill_(value_size)
         if closed:
             self.gate.weight.zero_()
@@ -75,11 +74,16 @@ class Recall:
         self.layer, self.blank, self.device = layer, memory.blank, memory.states.device
         self.index = layer.attention.index(memory)
 
-    def plan(self, readers: Readers, source_lengths: Integers, target_lengths: Integers) -> Plan:
+    def mixes(self, readers: Readers, source_lengths: Integers, target_lengths: Integers) -> Mixes:
         """For a pass with so many tokens of each reader in the encoder, and in the decoder."""
         lengths = source_lengths if self.layer.side == "encoder" else target_lengths
-        return Plan(readers, lengths, self.blank, self.device)
-
-    def mixes(self, readers: Readers, source_lengths: Integers, target_lengths: Integers) -> Mixes:
-        mix = partial(self.layer, index=self.index, plan=self.plan(readers, source_lengths, target_lengths))
+        mix = partial(self.layer, index=self.index, plan=Plan(readers, lengths, self.blank, self.device))
         return Mixes(**{self.layer.side: mix})
+
+    def weigh(self, queries: Tensor, readers: Readers, lengths: Integers) -> list[Tensor]:
+        """For each reader, the weights [its queries, the words in its range], averaged over the heads."""
+        weights = []
+        for row, own in enumerate(self.layer.attention(queries).split(lengths.tolist())):
+            plan = Plan(readers.select([row]), lengths[[row]], self.blank, self.device)
+            weights.append(self.index.word_weights(own, plan.blocks[0]) * plan.has_context)
+        return weights

@@ -23,10 +23,6 @@ class Memory:
     # [S], the sentences without words. Each holds one state that nobody reads, so that no length is zero.
     blank: np.ndarray
 
-    def sentence_of_word(self) -> Tensor:
-        """[W]"""
-        return to_device(np.repeat(np.arange(len(self.lengths)), self.lengths), self.states.device)
-
     def sentence_means(self) -> Tensor:
         """As `states`, with a row for each sentence."""
         lengths = to_device(self.lengths, self.states.device)
