@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from docmt.kernels.logit_loss import LossWeights
 from docmt.kernels.projected_loss import projected_loss
-from docmt.models.memory.layer import ContextLayer, Recall
+from docmt.models.memory.layer import ContextLayer
 from docmt.models.transformer import NO_MEMORY, Transformer
 from docmt.training.batches import Batch
 from docmt.training.objectives import DIVERGENCES, PAIRS, Objective
@@ -30,8 +30,7 @@ class Step(nn.Module):
         """The summed loss, and the unweighted sum of each of TERMS."""
         mixes = NO_MEMORY
         if self.context and batch.memory:
-            memory, readers = batch.memory
-            mixes = Recall(self.context, memory).mixes(readers, batch.sources.lengths, batch.decoder_inputs.lengths)
+            mixes = self.context.recall(*batch.memory).mixes(batch.sources.lengths, batch.decoder_inputs.lengths)
         states = self.model(batch.sources, batch.decoder_inputs, batch.reader_lengths, mixes)
         losses = projected_loss(
             states.index_select(0, batch.scored),

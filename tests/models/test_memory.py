@@ -14,7 +14,7 @@ from docmt.models.architecture import StackShape, read_architecture
 from docmt.models.checkpoint import load_model
 from docmt.models.memory import reach
 from docmt.models.memory.hierarchical import HierarchicalAttention
-from docmt.models.memory.layer import ContextLayer, Recall
+from docmt.models.memory.layer import ContextLayer
 from docmt.models.memory.reach import Block, find_readers
 from docmt.models.memory.states import Memory, remember
 from docmt.vocabulary.card import MemoryDesign
@@ -48,7 +48,7 @@ class Case:
         self.readers = find_readers(self.sentences, BOUNDS, self.design)[1]
 
     def output(self):
-        mix = Recall(self.layer, self.memory).mixes(self.readers, None, self.counts).decoder
+        mix = self.layer.recall(self.memory, self.readers).mixes(None, self.counts).decoder
         return mix(self.queries, self.states)
 
     def readable(self, sentence):
@@ -142,8 +142,7 @@ def test_output_and_gradients_equal_a_naive_loop(attention, scope, device, monke
 @torch.no_grad()
 def test_word_weights_equal_a_naive_loop(attention, device):
     case = Case(attention, "both", device)
-    recall, readers = Recall(case.layer, case.memory), find_readers(np.arange(BOUNDS[-1]), BOUNDS, case.design)[1]
-    [found] = recall.weigh(case.queries[:3], readers.select([6]), np.array([3]))
+    found = case.layer.recall(case.memory, case.readers).word_weights(list(case.sentences).index(6), case.queries[:3])
     expected = torch.stack([case.naive_attention(query, 6)[1] for query in case.queries[:3]])
     start, stop = offsets_of(case.memory.lengths)[[6 - REACH, 7 + REACH]]
     torch.testing.assert_close(found, expected[:, start:stop])
@@ -173,7 +172,7 @@ def test_with_nothing_to_read_every_weight_gets_a_zero_gradient(attention, dtype
     layer, states = case.layer.train().to(dtype), case.states[:2].to(dtype)
     memory = Memory(case.memory.states[:1].to(dtype), np.array([1]), np.array([True]))
     readers = find_readers(np.array([0]), np.array([0, 1]), case.design)[1]
-    output = Recall(layer, memory).mixes(readers, None, np.array([2])).decoder(states, states)
+    output = layer.recall(memory, readers).mixes(None, np.array([2])).decoder(states, states)
     assert torch.equal(output, states)
     assert not any(gradient.any() for gradient in torch.autograd.grad(output.sum(), list(layer.parameters())))
 

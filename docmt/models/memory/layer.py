@@ -1,8 +1,10 @@
 """The context layer: attention to the memory, a feed-forward block, and the gate that mixes the result in."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -58,6 +60,9 @@ class ContextLayer(nn.Module):
             self.gate.weight.zero_()
             self.gate_bias.fill_(_CLOSED_GATE_BIAS)
 
+    def recall(self, memory: Memory, readers: Readers) -> "Recall":
+        return Recall(self, self.attention.index(memory), memory.blank, readers)
+
     def forward(self, queries: Tensor, states: Tensor, index: FlatIndex | HierarchicalIndex, plan: Plan) -> Tensor:
         read = plan.join([index.read(*part) for part in plan.split(self.attention(queries))])  # [T, H, D]
         context = self.attention_norm(self.dropout(self.output(read.flatten(1))))
@@ -67,23 +72,27 @@ class ContextLayer(nn.Module):
         return states + (share * plan.has_context) * (context - states)
 
 
+@dataclass(frozen=True)
 class Recall:
-    """A memory as one context layer reads it."""
+    """A memory as a context layer reads it for some sentences, its readers."""
 
-    def __init__(self, layer: ContextLayer, memory: Memory) -> None:
-        self.layer, self.blank, self.device = layer, memory.blank, memory.states.device
-        self.index = layer.attention.index(memory)
+    layer: ContextLayer
+    index: FlatIndex | HierarchicalIndex
+    blank: np.ndarray
+    readers: Readers
 
-    def mixes(self, readers: Readers, source_lengths: Integers, target_lengths: Integers) -> Mixes:
+    def select(self, rows: Integers | list[int]) -> "Recall":
+        return replace(self, readers=self.readers.select(rows))
+
+    def mixes(self, source_lengths: Integers, target_lengths: Integers) -> Mixes:
         """For a pass with so many tokens of each reader in the encoder, and in the decoder."""
-        lengths = source_lengths if self.layer.side == "encoder" else target_lengths
-        mix = partial(self.layer, index=self.index, plan=Plan(readers, lengths, self.blank, self.device))
-        return Mixes(**{self.layer.side: mix})
+        plan = self._plan(source_lengths if self.layer.side == "encoder" else target_lengths)
+        return Mixes(**{self.layer.side: partial(self.layer, index=self.index, plan=plan)})
 
-    def weigh(self, queries: Tensor, readers: Readers, lengths: Integers) -> list[Tensor]:
-        """For each reader, the weights [its queries, the words in its range], averaged over the heads."""
-        weights = []
-        for row, own in enumerate(self.layer.attention(queries).split(lengths.tolist())):
-            plan = Plan(readers.select([row]), lengths[[row]], self.blank, self.device)
-            weights.append(self.index.word_weights(own, plan.blocks[0]) * plan.has_context)
-        return weights
+    def word_weights(self, row: int, queries: Tensor) -> Tensor:
+        """For one reader's queries [Q, d]: their weights [Q, the words in its range], averaged over the heads."""
+        plan = self.select([row])._plan(np.array([len(queries)]))
+        return self.index.word_weights(self.layer.attention(queries), plan.blocks[0]) * plan.has_context
+
+    def _plan(self, lengths: Integers) -> Plan:
+        return Plan(self.readers, lengths, self.blank, self.layer.gate_bias.device)
