@@ -1,7 +1,6 @@
 """A trained memory model: the Transformer, its context layer, and the frozen model that fills its memory."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -10,20 +9,11 @@ from docmt.models.checkpoint import load_context_layer, load_model
 from docmt.models.memory.layer import Recall
 from docmt.models.memory.reach import Readers, find_readers
 from docmt.models.memory.states import Memory, remember
+from docmt.models.memory.text import Text
 from docmt.models.packing import pack
 from docmt.vocabulary.layout import Layout, Tokens
 from docmt.vocabulary.vocabulary import Vocabulary
 from docmt.windows import Integers
-
-
-class Text(NamedTuple):
-    """Documents as a memory holds them. A sentence without tokens is not read."""
-
-    sources: Sequence[Tokens]
-    # The sentences' translations. Only a memory in the decoder uses them.
-    drafts: Sequence[Tokens]
-    # Each document's first sentence, and then the number of sentences.
-    bounds: Integers
 
 
 class MemoryModel(nn.Module):
