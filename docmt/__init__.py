@@ -1,1 +1,19 @@
 """Document-level machine translation: prepare, train, translate and score."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from docmt.errors import UserError
+    from docmt.translation.translator import Translator
+else:
+
+    def __getattr__(name: str) -> type:
+        """Imported on first use, so that `docmt --help` stays instant."""
+        if name not in __all__:
+            raise AttributeError(f"module 'docmt' has no attribute {name!r}")
+        from docmt.translation import translator
+
+        return getattr(translator, name)
+
+
+__all__ = ["Translator", "UserError"]

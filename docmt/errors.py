@@ -3,3 +3,9 @@
 
 class UserError(Exception):
     """Bad input or usage. The message names the place, the cause and the remedy."""
+
+
+def explain(error: UserError | OSError) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    return f"{error.filename or 'Cannot write'}: {error.strerror}. Check the path, its permissions and the disk."

@@ -1,6 +1,7 @@
 """Running the installed command as a user would."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -21,6 +22,11 @@ def refusal(*arguments, **options):
     result = docmt(*arguments, status=2, **options)
     assert result.stdout == ""
     return result.stderr
+
+
+def imported_by(*arguments, **options):
+    lines = docmt(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}, **options).stderr.splitlines()
+    return {line.rpartition("|")[2].strip().partition(".")[0] for line in lines}
 
 
 def read_jsonl(path):

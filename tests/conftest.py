@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import huggingface_hub.constants
 import pytest
 import torch
 
@@ -13,6 +14,14 @@ if not torch.cuda.is_available():
 # The models here are tiny, and pytest runs a worker per core.
 os.environ["OMP_NUM_THREADS"] = "1"
 torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def user_cache(tmp_path_factory):
+    """Conversions and receipts stay out of the real cache. Downloads stay in theirs, which would move too."""
+    os.environ.setdefault("HF_HOME", huggingface_hub.constants.HF_HOME)
+    os.environ["XDG_CACHE_HOME"] = str(folder := tmp_path_factory.mktemp("cache"))
+    return folder / "docmt"
 
 
 @pytest.fixture(scope="session")

@@ -2,11 +2,11 @@
 
 import torch
 
+from docmt.engines.requests import Request
+from docmt.engines.torch_engine import TorchEngine
 from docmt.models.cache import CachedDecoder
-from docmt.models.checkpoint import load_model
+from docmt.models.checkpoint import WEIGHTS_FILE, load_model, serialize_weights, write_settings
 from docmt.models.packing import pack
-from docmt.translation.engine import TorchEngine
-from docmt.translation.requests import Request
 from docmt.vocabulary.location import locate_model
 from docmt.vocabulary.vocabulary import Vocabulary
 
@@ -17,6 +17,14 @@ GERMAN = ["es ist rot und jung .", "das Haus ist dort .", "der Hund wartet . er 
 
 def vocabulary_of(model, **options):
     return Vocabulary(locate_model(str(model)), **options)
+
+
+def stored_copy(model, vocabulary, folder):
+    """As transformers reads it."""
+    folder.mkdir(exist_ok=True)
+    write_settings(folder, vocabulary, model.architecture)
+    (folder / WEIGHTS_FILE).write_bytes(serialize_weights(model.state_dict(), vocabulary, model.architecture))
+    return folder
 
 
 def sample_rows(vocabulary):
@@ -66,10 +74,10 @@ def assert_cached_logits_match(vocabulary, original, beams=3, steps=5):
 
 
 def assert_search_matches_generate(vocabulary, original, beams=1, limit=25):
-    layout, engine = vocabulary.layout("en", "de"), TorchEngine(vocabulary, beams)
+    layout, engine = vocabulary.layout("en", "de"), TorchEngine([load_model(vocabulary)], vocabulary)
     sources, _ = sample_rows(vocabulary)
     requests = [Request(source, layout.target_prefix, 1, limit, may_be_empty=True) for source in sources]
-    for source, hypothesis in zip(sources, engine.search(requests, lambda _: None), strict=True):
+    for source, hypothesis in zip(sources, engine.search(requests, beams, lambda _: None), strict=True):
         expected = original.generate(
             input_ids=torch.tensor([source]),
             decoder_input_ids=torch.tensor([layout.target_prefix]),
@@ -77,6 +85,6 @@ def assert_search_matches_generate(vocabulary, original, beams=1, limit=25):
             max_new_tokens=limit,
             forced_eos_token_id=None,
             use_cache=False,  # Its cache fails on a T5 with more layers in the decoder than in the encoder.
-            suppress_tokens=[token for token in engine.special.banned.tolist() if token != layout.end],
+            suppress_tokens=[token for token in vocabulary.banned(original.config.vocab_size) if token != layout.end],
         )[0].tolist()
         assert layout.target_prefix + hypothesis.tokens + [layout.end] * hypothesis.complete == expected

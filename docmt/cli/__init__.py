@@ -6,11 +6,12 @@ import sys
 
 import typer
 
+from docmt.cli.export import export
 from docmt.cli.prepare import prepare
 from docmt.cli.score import score
 from docmt.cli.train import train
 from docmt.cli.translate import translate
-from docmt.errors import UserError
+from docmt.errors import UserError, explain
 
 app = typer.Typer(
     help="Adapt a translation model to your documents, and translate with their context.",
@@ -20,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (prepare, train, translate, score):
+for command in (prepare, train, translate, score, export):
     app.command()(command)
 
 
@@ -55,7 +56,7 @@ def _run() -> None:
     except OSError as error:
         if error.filename is None and error.errno is None:
             raise
-        _fail(f"{error.filename or 'Cannot write'}: {error.strerror}. Check the path, its permissions and the disk.")
+        _fail(explain(error))
 
 
 def _set_up_notices() -> None:

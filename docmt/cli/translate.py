@@ -1,18 +1,24 @@
 """`docmt translate`"""
 
+import os
+import signal
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
-from docmt.choices import Context, Format
+from docmt.choices import Context, EngineName, Format
+
+# What a shell reports for any program whose reader has left.
+_CLOSED_PIPE = 141
 
 
 def translate(
     model: Annotated[str, Argument(metavar="MODEL", help="A RUN, a transformers folder or a hub name.")],
     inputs: Annotated[
-        list[Path] | None, Argument(metavar="[INPUT]...", help="Plain text, JSONL or IWSLT XML. [default: stdin]")
+        list[Path] | None, Argument(metavar="[INPUT]...", help="Files or folders. [default: stdin]")
     ] = None,
     output: Annotated[
         str | None,
@@ -25,8 +31,22 @@ def translate(
         int | None, Option(metavar="N", min=1, help="Earlier sentences in a window. [default: 1]")
     ] = None,
     beam: Annotated[int | None, Option(metavar="N", min=1, max=64, help="Beam size; 1 is greedy. [default: 4]")] = None,
+    engine: Annotated[EngineName, Option(help="auto is CTranslate2 on a CPU, and torch on a GPU.")] = "auto",
+    ensemble: Annotated[
+        list[str] | None, Option(metavar="MODEL", help="Average the probabilities with this model's. Repeatable.")
+    ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE", help="List the doubtful translations there, as JSON Lines.")
+    ] = None,
+    strict: Annotated[bool, Option("--strict", help="Exit with 1 if any translation is doubtful.")] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace outputs that are done, edited or not docmt's.")
+    ] = False,
     docs: Annotated[
         Path | None, Option(metavar="FILE", help="For plain text: a document id per line, or start offsets.")
+    ] = None,
+    doc_id: Annotated[
+        str | None, Option(metavar="FIELD[:REGEX]", help="For tables and TMX: the field that names the document.")
     ] = None,
     file_format: Annotated[
         Format | None, Option("--format", help="The input's format. [default: by its ending, else text]")
@@ -36,23 +56,37 @@ def translate(
     ] = False,
 ) -> None:
     """Translate documents, keeping their format and structure."""
-    from docmt.files import write_bytes
-    from docmt.formats import READERS, read_file, share_boundaries
-    from docmt.formats.content import output_bytes
-    from docmt.translation.files import output_paths, translate_file
+    from docmt.errors import UserError
+    from docmt.translation.files import FileTranslation
+    from docmt.translation.findings import Findings
+    from docmt.translation.outputs import Output
+    from docmt.translation.reading import Reading
+    from docmt.translation.tasks import plan_tasks
     from docmt.translation.translator import Translator
 
-    destinations = output_paths(inputs or [], output)
-    files = [read_file(path, file_format) for path in inputs or []]
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Unwinds, which clears any draft.
+    tasks = plan_tasks(inputs or [], output, docs, report)
     translator = Translator(
-        model, src, tgt, context=context, context_sentences=context_sentences, beam=beam, any_direction=any_direction
+        model,
+        src,
+        tgt,
+        context=context,
+        context_sentences=context_sentences,
+        beam=beam,
+        engine=engine,
+        ensemble=ensemble or (),
+        any_direction=any_direction,
     )
-    files = files or [READERS[file_format or "text"]("<stdin>", sys.stdin.buffer.read())]
-    for file, destination in zip(files, destinations, strict=True):
-        share_boundaries([file], docs)
-        data = output_bytes(translate_file(translator, file), destination)
-        if destination is None:
-            sys.stdout.buffer.write(data)
-            sys.stdout.buffer.flush()
-        else:
-            write_bytes(destination, data)
+    with Output(report, overwrite).open() if report else nullcontext() as listing:
+        findings = Findings(listing)
+        try:
+            failures = FileTranslation(translator, Reading(file_format, docs, doc_id), findings, overwrite).run(tasks)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more at exit.
+            raise Exit(_CLOSED_PIPE) from None
+    findings.summarise()
+    if failures:
+        heading = [f"{len(failures):,} of {len(tasks):,} files failed; the others are done."] * (len(tasks) > 1)
+        raise UserError("\n".join(heading + failures))
+    if strict and findings.doubts:
+        raise Exit(1)

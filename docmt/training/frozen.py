@@ -2,6 +2,8 @@
 
 from functools import cached_property, partial
 
+from docmt.engines.requests import Request
+from docmt.engines.torch_engine import TorchEngine
 from docmt.models.checkpoint import load_model, peek_architecture
 from docmt.models.memory.states import Memory, remember
 from docmt.models.precision import DTYPES
@@ -10,8 +12,6 @@ from docmt.training.cluster import Cluster
 from docmt.training.examples import Examples
 from docmt.training.memory_store import MemoryStore
 from docmt.training.settings import Settings
-from docmt.translation.engine import TorchEngine
-from docmt.translation.requests import Request
 from docmt.vocabulary.vocabulary import Vocabulary
 
 # Enough to tell how large a model's states are.
@@ -43,7 +43,7 @@ class FrozenModel:
                 Request(layout.source([source]), prefix, 1, min(3 * len(source) + 16, positions - len(prefix) + 1))
                 for source in sources
             ]
-            found = self._engine.search(requests, lambda amount, note="": None)
+            found = self._engine.search(requests, 1, lambda amount, note="": None)
             drafts = [draft.tokens * bool(source) for draft, source in zip(found, sources, strict=True)]
         return remember(self._model, layout, sources, drafts)
 
@@ -53,7 +53,7 @@ class FrozenModel:
 
     @cached_property
     def _engine(self) -> TorchEngine:
-        return TorchEngine(self.vocabulary, beams=1)
+        return TorchEngine([load_model(self.vocabulary)], self.vocabulary)
 
 
 def sample_memory(model: Transformer, examples: Examples, settings: Settings) -> Memory:

@@ -1,13 +1,14 @@
 """The passes of each context mode. A doubtful output is retried with less context, and then in halves."""
 
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 
 import numpy as np
 
+from docmt.engines.requests import Hypothesis, Request
 from docmt.translation.guards import doubt_about, strays_from
-from docmt.translation.requests import Hypothesis, Request
 from docmt.translation.segments import halve
 from docmt.vocabulary.layout import Layout, Tokens
 from docmt.vocabulary.vocabulary import Vocabulary
@@ -20,8 +21,8 @@ _GROWTH, _SLACK_TOKENS = 3, 16
 # Half of a shorter sentence is too little to translate.
 _FEWEST_TOKENS_TO_HALVE = 8
 
-# Takes a title for its progress.
-Search = Callable[[str, list[Request]], list[Hypothesis]]
+# Takes a title for its progress, the requests and the number of beams.
+Search = Callable[[str, list[Request], int], list[Hypothesis]]
 
 
 @dataclass
@@ -34,37 +35,53 @@ class Sentence:
     in_context: bool = False
     fell_back: bool = False
     retried_in_halves: bool = False
+    # The widest search that it has had alone.
+    beams: int = 0
+
+    @property
+    def retried(self) -> bool:
+        return self.fell_back or self.retried_in_halves
 
 
 class Passes:
     """Each pass fills in the outputs of `sentences`. `bounds` are the documents' first sentences."""
 
-    def __init__(self, vocabulary: Vocabulary, layout: Layout, search: Search, context_sentences: int) -> None:
-        self.vocabulary, self.layout, self.search = vocabulary, layout, search
-        self.context_sentences = context_sentences
-        self.positions = vocabulary.location.positions
+    def __init__(
+        self, members: Sequence[Vocabulary], layout: Layout, search: Search, beams: int, context_sentences: int
+    ) -> None:
+        self.vocabulary, self.layout, self.search = members[0], layout, search
+        self.beams, self.context_sentences = beams, context_sentences
+        self.positions = min(member.location.positions for member in members)
         self.window_tokens = min(WINDOW_TOKENS, self.positions) - layout.overhead
         # Half of a window leaves the translation room to be longer than its source.
         self.sentence_tokens = min(_MOST_SENTENCE_TOKENS, self.window_tokens // 2)
-        card = vocabulary.location.card
+        card = self.vocabulary.location.card
         self.chunk_tokens = min(card.chunk_source_tokens, self.window_tokens) if card else self.window_tokens // 2
         # A model loses its place in a chunk of more sentences than it has been trained on.
         self.chunk_sentences = None if card and card.context == "chunk" else max(EARLIER_SENTENCES) + 1
 
     def alone(self, sentences: list[Sentence], title: str = "Translating") -> None:
-        self._translate_each(sentences, title)
-        doubtful = [s for s in sentences if s.doubt and len(s.source) >= _FEWEST_TOKENS_TO_HALVE]
+        self._translate_each(sentences, title, self.beams)
+        doubtful = [
+            s for s in sentences if s.doubt and not s.retried_in_halves and len(s.source) >= _FEWEST_TOKENS_TO_HALVE
+        ]
         halves = self.sentences([half.strip() for sentence in doubtful for half in halve(sentence.text)])
-        self._translate_each(halves, "Retrying in halves")
+        self._translate_each(halves, "Retrying in halves", self.beams)
         for sentence, first, second in zip(doubtful, halves[::2], halves[1::2], strict=True):
             sentence.retried_in_halves = True
             if not (first.doubt or second.doubt):
                 sentence.output = first.output + second.output
                 sentence.doubt = doubt_about(sentence.output, sentence.source)
 
+    def draft(self, sentences: list[Sentence]) -> None:
+        """A greedy translation is context enough, at a third of the cost."""
+        self._translate_each(sentences, "Drafting", beams=1)
+        self.alone([sentence for sentence in sentences if sentence.doubt], "Retrying drafts")
+
     def in_windows(self, sentences: list[Sentence], bounds: Integers) -> None:
         """Draft each sentence alone, then translate it again after the drafts of those before it."""
-        self.alone(sentences, "Drafting")
+        lengths = np.diff(bounds)
+        self.draft([*compress(sentences, np.repeat(lengths > 1, lengths))])
         # A doubtful draft is no context: what follows it starts afresh, as a document does.
         after_doubts = [number + 1 for number, sentence in enumerate(sentences) if sentence.doubt]
         bounds = np.union1d(bounds, np.array(after_doubts, dtype=np.int64))
@@ -72,13 +89,15 @@ class Passes:
         spans = sliding_windows(costs, bounds, self.context_sentences, self.window_tokens)
         windows = [sentences[start:stop] for start, stop in spans if stop - start > 1]
         requests = [self._request([current], earlier) for *earlier, current in windows]
-        for (*_, current), hypothesis in zip(windows, self.search("Translating in context", requests), strict=True):
+        hypotheses = self.search("Translating in context", requests, self.beams)
+        for (*_, current), hypothesis in zip(windows, hypotheses, strict=True):
             current.in_context = True
             current.fell_back = bool(self._doubt(hypothesis.tokens, current, hypothesis.complete)) or (
                 not current.doubt and strays_from(hypothesis.tokens, current.output)
             )
             if not current.fell_back:
                 current.output, current.doubt = hypothesis.tokens, None
+        self.alone([sentence for sentence in sentences if sentence.fell_back or not sentence.in_context])
 
     def in_chunks(self, sentences: list[Sentence], bounds: Integers) -> None:
         """Translate many sentences at once. Where one comes out wrong its neighbours may be shifted, so all go."""
@@ -86,22 +105,31 @@ class Passes:
         groups = [
             sentences[start:stop] for start, stop in chunks(costs, bounds, self.chunk_tokens, self.chunk_sentences)
         ]
-        hypotheses = self.search("Translating chunks", [*map(self._request, groups)])
+        hypotheses = self.search("Translating chunks", [*map(self._request, groups)], self.beams)
         for group, hypothesis in zip(groups, hypotheses, strict=True):
             outputs = self.layout.split(hypothesis.tokens) if hypothesis.complete else [[] for _ in group]
             failed = any(map(self._doubt, outputs, group))
             for sentence, output in zip(group, outputs, strict=True):
-                sentence.output, sentence.in_context, sentence.fell_back = output, True, failed
+                sentence.output, sentence.in_context, sentence.fell_back = [] if failed else output, True, failed
         self.alone([*compress(sentences, (sentence.fell_back for sentence in sentences))])
+
+    def fits(self, text: str) -> bool:
+        """Whether the model is given `text` in one piece. It has no more tokens than bytes, and a word boundary."""
+        is_short = len(unicodedata.normalize("NFKC", text).encode()) < self.sentence_tokens
+        return is_short or len(self.vocabulary.encode([text], "source")[0]) <= self.sentence_tokens
 
     def sentences(self, texts: list[str]) -> list[Sentence]:
         return [*map(Sentence, texts, self.vocabulary.encode(texts, "source"))]
 
-    def _translate_each(self, sentences: list[Sentence], title: str) -> None:
-        hypotheses = self.search(title, [self._request([sentence]) for sentence in sentences])
+    def _translate_each(self, sentences: list[Sentence], title: str, beams: int) -> None:
+        sentences = [sentence for sentence in sentences if sentence.beams < beams]
+        hypotheses = self.search(title, [self._request([sentence]) for sentence in sentences], beams)
         for sentence, hypothesis in zip(sentences, hypotheses, strict=True):
-            sentence.output = hypothesis.tokens
-            sentence.doubt = self._doubt(hypothesis.tokens, sentence, hypothesis.complete)
+            doubt = self._doubt(hypothesis.tokens, sentence, hypothesis.complete)
+            has_sound_draft = sentence.output and not sentence.doubt
+            if not (doubt and has_sound_draft):
+                sentence.output, sentence.doubt = hypothesis.tokens, doubt
+            sentence.beams = beams
 
     def _doubt(self, output: Tokens, sentence: Sentence, complete: bool = True) -> str | None:
         blank = set(output) <= {self.vocabulary.space}

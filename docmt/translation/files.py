@@ -1,56 +1,108 @@
-"""Translating a file, and where its translation goes."""
+"""Translating many files in one call. Each is finished on its own, and what is done is not done again."""
 
+import shutil
+import sys
 from collections.abc import Sequence
-from itertools import islice
+from dataclasses import astuple, dataclass
+from itertools import chain, islice
 from pathlib import Path
 
+from docmt.cache import digest, file_digest
 from docmt.document import Document
-from docmt.errors import UserError
+from docmt.errors import UserError, explain
+from docmt.files import stream_lines
 from docmt.formats.base import CorpusFile
+from docmt.formats.content import output_bytes
 from docmt.progress import log
-from docmt.translation.translator import Translation, Translator
+from docmt.translation.findings import Findings
+from docmt.translation.outputs import Output, Receipt
+from docmt.translation.reading import Reading, read_input
+from docmt.translation.streaming import STDIN, translate_stream
+from docmt.translation.tasks import Task
+from docmt.translation.translator import Translator
 
-_MOST_DOUBTS_SHOWN = 20
-_QUOTED_CHARACTERS = 50
-
-
-def translate_file(translator: Translator, file: CorpusFile) -> str | bytes:
-    source = translator.source
-    file.check_holds(source, "Give the source file, or name its language with --src.")
-    documents = file.documents(source)
-    translation = translator.translate([document.segments for document in documents])
-    _report(translation, file.name, documents)
-    return file.translated(translation.documents, source, translator.target)
+# Short files are translated together until they have this many segments, as one alone would fill no batch.
+_SEGMENTS_PER_GROUP = 1_000
 
 
-def _report(translation: Translation, name: str, documents: list[Document]) -> None:
-    if in_context := [sentence for sentence in translation.sentences if sentence.in_context]:
-        fell_back = sum(sentence.fell_back for sentence in in_context)
-        share = f"{fell_back:,} of {len(in_context):,} sentences ({fell_back / len(in_context):.1%})"
-        log.info("%s fell back to their draft, translated without context.", share)
-    places = [place for document in documents for place in zip(document.segment_lines, document.segments, strict=True)]
-    for number, doubt in islice(translation.doubts.items(), _MOST_DOUBTS_SHOWN):
-        line, text = places[number]
-        log.warning('%s:%d: the translation of "%s" %s.', name, line, text.strip()[:_QUOTED_CHARACTERS], doubt)
-    if len(translation.doubts) > _MOST_DOUBTS_SHOWN:
-        log.warning("%s: %d more translations are doubtful.", name, len(translation.doubts) - _MOST_DOUBTS_SHOWN)
+@dataclass(frozen=True)
+class _Pending:
+    file: CorpusFile
+    documents: list[Document]
+    output: Output
+    job: str | None
 
 
-def output_paths(inputs: Sequence[Path], option: str | None) -> Sequence[Path | None]:
-    """One for each input, or one for standard input. None is standard output."""
-    if option is None or option == "-":
-        if len(inputs) > 1:
-            raise UserError("Several inputs need a folder for their translations. Name one with -o.")
-        return [None]
-    output = Path(option)
-    into_folder = len(inputs) > 1 or output.is_dir() or option.endswith("/")
-    if into_folder and (output.is_file() or not inputs):
-        wanted = "a folder, as there are several inputs" if inputs else "a file, as standard input has no name"
-        raise UserError(f"Cannot write to {output}. Give -o {wanted}.")
-    paths = [output / path.name for path in inputs] if into_folder else [output]
-    if len(set(paths)) < len(paths):
-        raise UserError("Two inputs have the same name, so their translations would too. Translate them apart.")
-    for path in paths:
-        if path.is_file() and any(source.is_file() and path.samefile(source) for source in inputs):
-            raise UserError(f"{path} is an input and would be overwritten. Give -o another path.")
-    return paths
+class FileTranslation:
+    def __init__(self, translator: Translator, reading: Reading, findings: Findings, overwrite: bool = False) -> None:
+        self.translator, self.reading, self.findings, self.overwrite = translator, reading, findings, overwrite
+        self._failures: list[str] = []
+        self._skipped = self._copied = 0
+
+    def run(self, tasks: Sequence[Task]) -> list[str]:
+        """Returns what is wrong with each file that failed."""
+        group: list[_Pending] = []
+        segments = 0
+        for task in tasks:
+            if task.input is None and self.reading.can_stream and not str(task.output).lower().endswith(".gz"):
+                self._stream(task)
+            elif pending := self._open(task):
+                group.append(pending)
+                segments += sum(len(document.segments) for document in pending.documents)
+            if segments >= _SEGMENTS_PER_GROUP:
+                self._translate(group)
+                group, segments = [], 0
+        self._translate(group)
+        if self._skipped:
+            log.info("Skipped %s file(s) that are done already. --overwrite does them again.", f"{self._skipped:,}")
+        if self._copied:
+            log.info("Copied %s other file(s) as they are.", f"{self._copied:,}")
+        return self._failures
+
+    def _stream(self, task: Task) -> None:
+        # Not `sys.stdin`, whose lock Python takes at exit, while the reading thread may still hold it.
+        stdin = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
+        with Output(task.output, self.overwrite).open() as stream:
+            translate_stream(self.translator, stream_lines(stdin, STDIN), stream, self.findings)
+
+    def _open(self, task: Task) -> _Pending | None:
+        """None where there is nothing to translate."""
+        try:
+            output, job = Output(task.output, self.overwrite), self._job(task)
+            if job and output.earlier and output.earlier.job == job:
+                self.findings.add_doubts(output.earlier.doubts)
+                self._skipped += 1
+            elif read := read_input(task, self.reading, self.translator.source):
+                return _Pending(*read, output, job)
+            elif task.input:
+                with task.input.open("rb") as original, output.open(Receipt(job=job)) as copy:
+                    shutil.copyfileobj(original, copy)
+                self._copied += 1
+        except (UserError, OSError) as error:
+            self._failures.append(explain(error))
+        return None
+
+    def _job(self, task: Task) -> str | None:
+        sources = [path for path in (task.input, self.reading.docs) if path]
+        if not (task.input and task.output and all(map(Path.is_file, sources))):
+            return None
+        return digest([self.translator.fingerprint, task.found, astuple(self.reading), *map(file_digest, sources)])
+
+    def _translate(self, group: list[_Pending]) -> None:
+        translator = self.translator
+        translation = translator.translate([document.segments for pending in group for document in pending.documents])
+        all_outputs, all_readings = iter(translation.documents), iter(translation.readings)
+        for pending in group:
+            outputs = [*islice(all_outputs, len(pending.documents))]
+            lines = [line for document in pending.documents for line in document.segment_lines]
+            sources = chain.from_iterable(document.segments for document in pending.documents)
+            readings = [*islice(all_readings, len(lines))]
+            doubts = self.findings.add_segments(pending.file.name, lines, sources, chain(*outputs), readings)
+            try:
+                content = pending.file.translated(outputs, translator.source, translator.target)
+                with pending.output.open(Receipt(job=pending.job, doubts=doubts)) as stream:
+                    stream.write(output_bytes(content, pending.output.path))
+            except BrokenPipeError:
+                raise
+            except (UserError, OSError) as error:
+                self._failures.append(explain(error))

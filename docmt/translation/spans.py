@@ -26,6 +26,8 @@ DECORATION = regex.compile(f"{_MARKUP}|{_EMOJI}")
 
 # A stand-in is X and a number. Models sometimes put a space between the two.
 _STAND_IN = regex.compile(r"(?<before> ?)(?<!\p{Lu})X ?(?<number>\d++)(?<after> ?)")
+# Tokenizers drop some of these, which joins two words, and do not know others.
+_ODD_SPACE = regex.compile(r"[\t-\r\x1c-\x1f\x85\u2028\u2029]")
 _OPENING_TAG, _CLOSING_TAG = regex.compile(r"<\w[^<>]*(?<!/)>"), regex.compile(r"</[^<>]*>")
 
 
@@ -79,7 +81,7 @@ def mask(text: str, lacks: Lacks) -> Masked:
     numbers = (number for number in map(str, count(1)) if number not in taken)
     done = 0
     for start, stop in [*_opaque_ranges(text, lacks), (len(text), len(text))]:
-        between, words = respell(text[done:start], lacks)
+        between, words = respell(_ODD_SPACE.sub(" ", text[done:start]), lacks)
         masked.words += words
         words_seen |= any(map(str.isalpha, between))
         masked.text += between

@@ -1,62 +1,91 @@
 """Translating documents: N segments in, N out."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.metadata import version
 from itertools import chain, islice, pairwise
-from typing import TYPE_CHECKING
+from typing import get_args
 
-from docmt.choices import DEFAULT_BEAM, Context
+from docmt.cache import digest
+from docmt.choices import DEFAULT_BEAM, Context, EngineName
+from docmt.engines.choice import load_engine
+from docmt.engines.converted import model_digest
+from docmt.engines.requests import Engine, Hypothesis, Request
+from docmt.errors import UserError
+from docmt.formats.text import PlainText
 from docmt.progress import log, track
 from docmt.translation.contexts import Passes, Sentence
 from docmt.translation.direction import choose_direction
-from docmt.translation.requests import Hypothesis, Request
 from docmt.translation.segments import Segment
 from docmt.vocabulary.location import locate_model
 from docmt.vocabulary.vocabulary import Vocabulary
 from docmt.windows import offsets_of
 
-if TYPE_CHECKING:
-    from docmt.translation.engine import TorchEngine
+# A RUN, a transformers folder or a hub name.
+Model = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
 class Translation:
     documents: list[list[str]]
-    # For each segment that stayed doubtful after its retries, numbered through all documents: what is wrong.
-    doubts: dict[int, str]
-    # What the model read: its sentences, and what became of each.
-    sentences: list[Sentence]
+    # For each segment, numbered through all documents: the sentences that the model read, and what became of each.
+    readings: list[list[Sentence]]
+
+    @property
+    def sentences(self) -> list[Sentence]:
+        return [*chain.from_iterable(self.readings)]
+
+    @property
+    def doubts(self) -> dict[int, str]:
+        """For each segment that stayed doubtful after its retries: what is wrong."""
+        return {number: s.doubt for number, reading in enumerate(self.readings) for s in reading if s.doubt}
 
 
 class Translator:
+    """A model and a direction. The options are those of `docmt translate`, and bad ones raise `UserError`."""
+
     def __init__(
         self,
-        model: str,
+        model: Model,
         source: str | None = None,
         target: str | None = None,
         *,
         context: Context | None = None,
         context_sentences: int | None = None,
         beam: int | None = None,
+        engine: EngineName = "auto",
+        ensemble: Sequence[Model] = (),
         any_direction: bool = False,
     ) -> None:
-        location = locate_model(str(model))
-        card = location.card
-        trained_context = card.context if card else "none"
-        self.context, self.beam = context or trained_context, beam or (card.beam if card else DEFAULT_BEAM)
-        self.vocabulary = Vocabulary(location, add_separator=self.context != "none")
+        locations = [locate_model(os.fspath(member)) for member in (model, *ensemble)]
+        card = locations[0].card
+        self.context = context or (card.context if card else "none")
+        self.beam = beam or (card.beam if card else DEFAULT_BEAM)
+        self.context_sentences = context_sentences or (card.context_sentences if card else 1)
+        self.engine_name = engine
+        for option, given, choices in (("context", self.context, Context), ("engine", engine, EngineName)):
+            if given not in get_args(choices):
+                raise UserError(f'There is no {option} "{given}". Choose from: {", ".join(get_args(choices))}.')
+        # A model that has learnt the separator has it in any context, and so must the others of its ensemble.
+        add_separator = self.context != "none" or (bool(ensemble) and any(place.card for place in locations))
+        self.members = [Vocabulary(location, add_separator=add_separator) for location in locations]
+        self.vocabulary = self.members[0]
         self.source, self.target = choose_direction(self.vocabulary, source, target, any_direction)
-        if self.context != "none" and trained_context == "none":
-            log.warning("%s was not trained with context; expect --context none to do better.", model)
         self.layout = self.vocabulary.layout(self.source, self.target)
-        context_sentences = context_sentences or (card.context_sentences if card else 1)
-        self._passes = Passes(self.vocabulary, self.layout, self._search, context_sentences)
+        for member in self.members:
+            self._check_member(member, any_direction)
+        self._passes = Passes(self.members, self.layout, self._search, self.beam, self.context_sentences)
 
     def translate(self, documents: Sequence[Sequence[str]]) -> Translation:
         """A translation for each segment of each document."""
+        if any(isinstance(document, str) for document in (documents, *documents)):
+            raise TypeError(
+                "translate takes a list of documents, each a list of strings; translate_text takes a string"
+            )
         texts = chain.from_iterable(documents)
-        segments = [Segment(text, self.source, self.target, self.vocabulary.lacks, self._fits) for text in texts]
+        segments = [Segment(text, self.source, self.target, self.vocabulary.lacks, self._passes.fits) for text in texts]
         sentences = self._passes.sentences([piece for segment in segments for piece in segment.pieces])
         first_sentences = offsets_of([len(segment.pieces) for segment in segments])
         bounds = first_sentences[offsets_of([*map(len, documents)])]
@@ -72,26 +101,48 @@ class Translator:
         # Where every try gave nothing, the source is better than a gap.
         outputs = (text or sentence.text for text, sentence in zip(decoded, sentences, strict=True))
         assembled = (segment.assemble(outputs) for segment in segments)
-        doubts = {
-            number: sentence.doubt
-            for number, (start, stop) in enumerate(pairwise(first_sentences))
-            for sentence in sentences[start:stop]
-            if sentence.doubt
-        }
-        return Translation([[*islice(assembled, len(document))] for document in documents], doubts, sentences)
+        readings = [sentences[start:stop] for start, stop in pairwise(first_sentences)]
+        return Translation([[*islice(assembled, len(document))] for document in documents], readings)
+
+    def translate_text(self, text: str) -> str:
+        """Plain text, line for line. A blank line ends a document, and what stays doubtful is logged."""
+        file = PlainText("<text>", text.encode())
+        documents = file.documents(self.source)
+        translation = self.translate([document.segments for document in documents])
+        lines = [line for document in documents for line in document.segment_lines]
+        for number, doubt in translation.doubts.items():
+            log.warning("Line %d: the translation %s.", lines[number], doubt)
+        translated = str(file.translated(translation.documents, self.source, self.target))
+        return translated if text.endswith("\n") else translated.removesuffix("\n")
 
     @cached_property
-    def _engine(self) -> "TorchEngine":
-        from docmt.translation.engine import TorchEngine  # Late, so that bad input is refused before torch loads.
+    def fingerprint(self) -> str:
+        """Equal for translators that do the same job."""
+        options = self.source, self.target, self.context, self.context_sentences, self.beam, self.engine_name
+        return digest([version("docmt"), *options, *(model_digest(member.location) for member in self.members)])
 
-        return TorchEngine(self.vocabulary, self.beam)
+    @cached_property
+    def _engine(self) -> Engine:
+        """Loaded late, so that bad input is refused at once."""
+        return load_engine(self.engine_name, self.members, self.context)
 
-    def _fits(self, text: str) -> bool:
-        return len(self.vocabulary.encode([text], "source")[0]) <= self._passes.sentence_tokens
+    def _check_member(self, member: Vocabulary, any_direction: bool) -> None:
+        name, card = member.location.name, member.location.card
+        if member is not self.vocabulary:
+            if member.ids != self.vocabulary.ids:
+                raise UserError(
+                    f"{name} has another vocabulary than {self.vocabulary.location.name}, so their probabilities "
+                    "cannot be averaged. Give --ensemble models that were trained from one starting model."
+                )
+            choose_direction(member, self.source, self.target, any_direction)
+        if self.context != "none" and (card is None or card.context == "none"):
+            log.warning("%s was not trained with context; expect --context none to do better.", name)
 
-    def _search(self, title: str, requests: list[Request]) -> list[Hypothesis]:
+    def _search(self, title: str, requests: list[Request], beams: int) -> list[Hypothesis]:
+        """What is asked several times is searched once."""
         if not requests:
             return []
-        engine = self._engine
-        with track(title, sum(request.sentences for request in requests), "sentences") as advance:
-            return engine.search(requests, advance)
+        engine, distinct = self._engine, [*dict.fromkeys(requests)]
+        with track(title, sum(request.sentences for request in distinct), "sentences", summary=False) as advance:
+            found = dict(zip(distinct, engine.search(distinct, beams, advance), strict=True))
+        return [found[request] for request in requests]

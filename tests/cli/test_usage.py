@@ -4,20 +4,15 @@ import os
 
 import pytest
 
-from tests.commands import docmt, refusal
+from tests.commands import docmt, imported_by, refusal
 
 
 @pytest.fixture
 def folder(tmp_path):
     texts = {"a.en": "one\ntwo\n\nthree\n", "a.de": "eins\nzwei\n\ndrei\n", "b.en": "one\ntwo\n", "b.de": "eins\n"}
-    for name, text in (texts | {"empty.en": "", "empty.de": "", "page.md": "# Title"}).items():
+    for name, text in (texts | {"empty.en": "", "empty.de": "", "page.pdf": "%PDF"}).items():
         (tmp_path / name).write_text(text)
     return tmp_path
-
-
-def imported_by(*arguments, **options):
-    lines = docmt(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}, **options).stderr.splitlines()
-    return {line.rpartition("|")[2].strip().partition(".")[0] for line in lines}
 
 
 @pytest.mark.parametrize("command", ["", "prepare", "train", "translate", "score"])
@@ -54,8 +49,8 @@ PREPARE = "prepare --out out --src en --tgt de --model scratch:tiny --train"
         ("train missing --out out", "missing is not a dataset", "docmt prepare"),
         ("translate nobody/nothing a.en -o out --src en --tgt de", "Cannot reach", "local folder"),
         ("translate . a.en -o out", "config.json is missing", "Give a RUN"),
-        ("translate . missing.en -o out", "missing.en: No such file", "readable file"),
-        ("translate . page.md -o out", "does not read .md", "plain text"),
+        ("translate MODEL missing.en -o out", "missing.en: No such file", "readable file"),
+        ("translate MODEL page.pdf -o out", "does not read .pdf", "plain text"),
         ("translate . a.en -o a.en", "would be overwritten", "another path"),
         ("translate . a.en b.en", "Several inputs", "-o"),
         ("score b.de --ref a.de", "has 1 segments but a.de has 3", "one translation per segment"),
@@ -63,8 +58,12 @@ PREPARE = "prepare --out out --src en --tgt de --model scratch:tiny --train"
         ("score a.de --ref a.de --tokenize 14a", "no tokeniser", "13a"),
     ],
 )
-def test_a_refusal_names_cause_and_remedy_and_writes_nothing(command, cause, remedy, folder):
+def test_a_refusal_names_cause_and_remedy_and_writes_nothing(command, cause, remedy, folder, checkpoints):
     before = sorted(folder.iterdir())
-    message = refusal(*command.split(), cwd=folder, env=os.environ | {"HF_HUB_OFFLINE": "1"})
+    message = refusal(
+        *command.replace("MODEL", str(checkpoints["marian-pair"])).split(),
+        cwd=folder,
+        env=os.environ | {"HF_HUB_OFFLINE": "1"},
+    )
     assert cause in message and remedy in message
     assert sorted(folder.iterdir()) == before

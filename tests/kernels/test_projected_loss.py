@@ -1,7 +1,5 @@
 """The kernel and its twin against the paper's formulas in float64."""
 
-import os
-import subprocess
 import sys
 
 import pytest
@@ -9,6 +7,7 @@ import torch
 
 from docmt.kernels.logit_loss import LossWeights, logit_loss_torch
 from docmt.kernels.projected_loss import Targets, projected_loss, working_kernel
+from tests.kernels.compiling import compiled_size
 
 
 @pytest.fixture(params=["twin", "triton"])
@@ -111,16 +110,6 @@ def test_the_frozen_row_gets_no_gradient(device):
 
 @pytest.mark.parametrize(("dtype", "paired"), [("fp16", True), ("bf16", False)])
 def test_the_kernel_compiles_for_a_gpu(dtype, paired, tmp_path):
-    """The interpreter accepts code that the compiler refuses, and compiling needs no GPU."""
-    pytest.importorskip("triton")
-    script = f"""
-import triton
-from triton.backends.compiler import GPUTarget
-from docmt.kernels.logit_loss_triton import _logit_loss as kernel
-types = "*{dtype} *{dtype} i32 *i64 *fp32 *fp32 *fp32 i32 fp32 fp32 fp32 fp32 constexpr constexpr constexpr"
-constants = dict(PAIRED={paired}, VOCABULARY=128113, BLOCK=8192)
-source = triton.compiler.ASTSource(kernel, dict(zip(kernel.arg_names, types.split(), strict=True)), constants)
-print(len(triton.compile(source, GPUTarget("cuda", 90, 32), dict(num_warps=16)).asm["cubin"]))
-"""
-    environment = os.environ | {"TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": str(tmp_path)}
-    assert int(subprocess.check_output([sys.executable, "-c", script], env=environment)) > 0
+    types = f"*{dtype} *{dtype} i32 *i64 *fp32 *fp32 *fp32 i32 fp32 fp32 fp32 fp32 constexpr constexpr constexpr"
+    constants = {"PAIRED": paired, "VOCABULARY": 128113, "BLOCK": 8192}
+    assert compiled_size("logit_loss_triton._logit_loss", types, constants, 16, tmp_path) > 0

@@ -1,27 +1,124 @@
+import io
+import json
 from pathlib import Path
 
 import pytest
 
-from docmt.errors import UserError
-from docmt.formats.jsonl import JsonLines
-from docmt.translation.files import output_paths, translate_file
-from docmt.translation.translator import Translator
+from docmt import Translator, UserError
+from docmt.engines.requests import Hypothesis
+from docmt.translation.files import FileTranslation
+from docmt.translation.findings import Findings
+from docmt.translation.reading import Reading
+from docmt.translation.tasks import plan_tasks
+from tests.translation.echo import echoing
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("x/deep").mkdir(parents=True)
+    Path("x/a.txt").write_text("the dog\n")
+    Path("x/deep/b.en").write_text("the cat\n\nthe moon\n")
+
+
+def run(translator, inputs="x", output="out", overwrite=False):
+    """The failures, and the lines of the report."""
+    findings = Findings(report := io.BytesIO())
+    tasks = plan_tasks([*map(Path, inputs.split())], output)
+    failures = FileTranslation(translator, Reading(), findings, overwrite).run(tasks)
+    return failures, [*map(json.loads, report.getvalue().splitlines())]
+
+
+def tree(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
 @pytest.mark.parametrize(
     ("inputs", "option", "expected"),
-    [("x/a", "new", ["new"]), ("x/a", "new/", ["new/a"]), ("x/a x/b", "new", ["new/a", "new/b"]), ("x/a", ".", ["a"])],
+    [
+        ("x/a", "new", "new"),
+        ("x/a", "new/", "new/a"),
+        ("x/a x/b", "new", "new/a new/b"),
+        ("x/a", ".", "a"),
+        ("x", "new", "new/a.txt new/deep/b.en"),
+        ("x/a.txt x/deep", "new", "new/a.txt new/deep/b.en"),
+        ("x", "x/deep", "x/deep/a.txt"),
+    ],
 )
 def test_where_translations_go(inputs, option, expected):
-    assert output_paths([*map(Path, inputs.split())], option) == [*map(Path, expected)]
+    assert [task.output for task in plan_tasks([*map(Path, inputs.split())], option)] == [*map(Path, expected.split())]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "option", "report"),
+    [("x", "x", None), ("x/a.txt", "link", None), ("x/a.txt", "new", "link"), ("x/a.txt", "new", "new")],
+)
+def test_nothing_is_written_over_an_input_or_twice(inputs, option, report):
+    Path("link").symlink_to("x/a.txt")
+    with pytest.raises(UserError, match=r"would be overwritten|would both be"):
+        plan_tasks([Path(inputs)], option, report=report and Path(report))
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [('{"en": ["a"]}\n{"fr": ["b"]}', 'in:2: there is no "en" text'), ('{"fr": ["b"]}', "holds French.*no English")],
+    [('{"en": ["a"]}\n{"fr": ["b"]}', 'in.jsonl:2: there is no "en" text'), ('{"fr": ["b"]}', "but no English")],
 )
 def test_a_file_without_the_source_is_refused_before_the_weights_load(text, message, checkpoints):
     translator = Translator(checkpoints["nllb"], "en", "de")
-    with pytest.raises(UserError, match=message):
-        translate_file(translator, JsonLines("in", text.encode()))
-    assert "_engine" not in vars(translator)
+    Path("in.jsonl").write_text(text)
+    [failure], _ = run(translator, "in.jsonl")
+    assert message in failure and "_engine" not in vars(translator)
+
+
+def test_a_folder_keeps_its_shape_and_other_files_are_copied(checkpoints):
+    for name, content in {"logo.png": b"\x89PNG\xff", "run.py": b"the door", "package.json": b'{\n"a": 1}'}.items():
+        Path("x", name).write_bytes(content)
+    Path("x/deep/up").symlink_to("..")
+    translator = echoing(checkpoints, "none")
+    assert run(translator) == ([], [])
+    assert tree("out") == tree("x") and len(translator._engine.requests) == 3
+
+
+def test_a_bad_file_stops_no_other_and_a_rerun_does_only_what_is_left(checkpoints):
+    Path("x/bad.txt").write_bytes(b"caf\xe9\n")
+    [failure], _ = run(echoing(checkpoints, "none"))
+    assert failure.startswith("x/bad.txt:1:") and tree("out").keys() == {"a.txt", "deep/b.en"}
+
+    Path("x/bad.txt").write_text("the door\n")
+    Path("x/a.txt").write_text("the book\n")
+    translator = echoing(checkpoints, "none")
+    assert run(translator) == ([], []) and tree("out") == tree("x")
+    assert len(translator._engine.requests) == 2
+
+    with_other_options = echoing(checkpoints, "none", beam=2)
+    run(with_other_options)
+    assert len(with_other_options._engine.requests) == 4
+
+
+def test_an_edited_or_foreign_output_is_replaced_only_on_request(checkpoints):
+    Path("out").mkdir()
+    Path("out/a.txt").write_text("mine\n")
+    assert len(run(echoing(checkpoints, "none"))[0]) == 1
+    Path("out/deep/b.en").write_text("edited\n")
+    failures, _ = run(echoing(checkpoints, "none"))
+    assert len(failures) == 2 and all("--overwrite" in failure for failure in failures)
+    assert tree("out") == {"a.txt": b"mine\n", "deep/b.en": b"edited\n"}
+    assert run(echoing(checkpoints, "none"), overwrite=True) == ([], []) and tree("out") == tree("x")
+
+
+def test_an_edit_during_the_call_is_kept_too(checkpoints):
+    def edit(_):
+        Path("out").write_text("mine\n")
+
+    [failure], _ = run(echoing(checkpoints, "none", edit), "x/a.txt")
+    assert "left alone" in failure and Path("out").read_text() == "mine\n"
+
+
+def test_doubts_are_reported_by_line_even_when_the_file_is_skipped(checkpoints, caplog):
+    def fails_on_the_moon(request):
+        return "moon" in translator.vocabulary.decode(request.source) and Hypothesis([], True)
+
+    translator = echoing(checkpoints, "window", fails_on_the_moon)
+    doubt = {"file": "x/deep/b.en", "line": 3, "problem": "is empty", "source": "the moon", "translation": "the moon"}
+    assert run(translator) == ([], [doubt]) == run(echoing(checkpoints, "window"))
+    assert 'x/deep/b.en:3: the translation of "the moon" is empty.' in caplog.text

@@ -1,36 +1,14 @@
 import random
+import re
 
 import pytest
 
-from docmt.errors import UserError
-from docmt.formats.text import PlainText
-from docmt.translation.files import translate_file
-from docmt.translation.requests import Hypothesis
-from docmt.translation.translator import Translator
+from docmt import Translator, UserError
+from docmt.engines.requests import Hypothesis
 from tests.toy_task import toy_document
+from tests.translation.echo import echoing
 
 CONTEXTS = ["none", "window", "chunk"]
-
-
-class EchoEngine:
-    """A model that copies its source, so that lost or misplaced text shows."""
-
-    def __init__(self, layout, spoil):
-        self.layout, self.spoil, self.requests = layout, spoil, []
-
-    def search(self, requests, advance):
-        self.requests += requests
-        return [self.spoil(request) or self._echo(request) for request in requests]
-
-    def _echo(self, request):
-        sentences = self.layout.split(request.source[1:-1])[-request.sentences :]
-        return Hypothesis(self.layout.target(sentences)[2:-1], complete=True)
-
-
-def echoing(checkpoints, context, spoil=lambda _: None, **options):
-    translator = Translator(checkpoints["nllb"], "en", "de", context=context, **options)
-    translator._engine = EchoEngine(translator.layout, spoil)
-    return translator
 
 
 @pytest.mark.parametrize("context", CONTEXTS)
@@ -52,9 +30,35 @@ def test_context_is_the_earlier_draft_of_the_same_document(checkpoints):
     translator.translate([["the dog", "", "it is", "red"], ["the cat"]])
     spell = translator.vocabulary.decode
     second_pass = [
-        (spell(request.source[1:-1]), spell(request.prefix[2:])) for request in translator._engine.requests[4:]
+        (spell(request.source[1:-1]), spell(request.prefix[2:])) for request in translator._engine.requests[3:5]
     ]
     assert second_pass == [("the dog<sep> it is", "the dog<sep>"), ("it is<sep> red", "it is<sep>")]
+    # Drafts are greedy, and every output has had the full beam.
+    assert translator._engine.beams == [1, 1, 1, 4, 4, 4, 4]
+
+
+def test_a_repeated_sentence_is_searched_once(checkpoints):
+    translator, documents = echoing(checkpoints, "none"), [["the dog", "it", "the dog"], ["it"]]
+    assert translator.translate(documents).documents == documents and len(translator._engine.requests) == 2
+
+
+@pytest.mark.parametrize("text", ["", "\n", "it", " it \n\n<d>\nit\u2028is\x85red\x0cit\ris\n"])
+def test_text_comes_back_line_for_line(checkpoints, text):
+    assert echoing(checkpoints, "window").translate_text(text) == re.sub("[\u2028\x85\x0c\r]", " ", text)
+
+
+@pytest.mark.parametrize("documents", ["the dog", ["the dog"]])
+def test_a_string_is_not_taken_for_a_list_of_letters(checkpoints, documents):
+    with pytest.raises(TypeError, match="translate_text"):
+        echoing(checkpoints, "none").translate(documents)
+
+
+def test_an_ensemble_needs_one_vocabulary(checkpoints):
+    with pytest.raises(UserError, match="another vocabulary"):
+        Translator(checkpoints["t5"], "en", "de", ensemble=[checkpoints["marian"]])
+    alone = Translator(checkpoints["t5"], "en", "de", engine="torch").translate_text("the dog")
+    assert Translator(checkpoints["t5"], "en", "de", ensemble=[checkpoints["t5"]]).translate_text("the dog") == alone
+    assert Translator(checkpoints["t5"], "en", "de", ensemble=[checkpoints["mt5"]]).translate_text("the dog") != alone
 
 
 @pytest.mark.parametrize(
@@ -73,7 +77,7 @@ def test_a_failed_pass_falls_back_to_the_draft(checkpoints, context, failure):
 
 def test_chunks_are_short_for_a_model_that_was_not_trained_on_them(checkpoints):
     translator = echoing(checkpoints, "chunk")
-    translator.translate([["it"] * 10])
+    translator.translate([[" ".join(["it"] * count) for count in range(1, 11)]])
     assert [request.sentences for request in translator._engine.requests] == [4, 4, 2]
 
 
@@ -100,9 +104,9 @@ def test_what_stays_doubtful_is_listed_and_is_no_context(checkpoints, caplog):
         return "moon" in translator.vocabulary.decode(request.source) and Hypothesis([9] * 9, False)
 
     translator = echoing(checkpoints, "window", fails_on_the_moon)
-    output = translate_file(translator, PlainText("in.txt", b"<d>\nthe dog\nthe moon\nit is\nred\n"))
+    output = translator.translate_text("<d>\nthe dog\nthe moon\nit is\nred\n")
     assert output.endswith("\nit is\nred\n")
-    assert 'in.txt:3: the translation of "the moon" does not end.' in caplog.text
+    assert "Line 3: the translation does not end." in caplog.text
     assert not any(request.prefix[2:11] == [9] * 9 for request in translator._engine.requests)
 
 
@@ -111,10 +115,10 @@ def test_a_repetition_that_the_source_has_is_no_loop(checkpoints):
     assert not translation.doubts and not translation.sentences[0].retried_in_halves
 
 
-@pytest.mark.parametrize("context", CONTEXTS)
-def test_a_random_model_still_gives_a_segment_for_each(checkpoint, context):
+@pytest.mark.parametrize(("context", "engine"), [("none", "torch"), ("window", "ctranslate2"), ("chunk", "auto")])
+def test_a_random_model_still_gives_a_segment_for_each(checkpoint, context, engine):
     documents = [["the dog waits .", "", "it is red , " * 30], [], ["it"]]
-    outputs = Translator(checkpoint, "en", "de", context=context, beam=2).translate(documents).documents
+    outputs = Translator(checkpoint, "en", "de", context=context, beam=2, engine=engine).translate(documents).documents
     assert [[*map(bool, document)] for document in outputs] == [[True, False, True], [], [True]]
     assert not any(token in str(outputs) for token in ("<sep>", "<unk>", "<pad>", "</s>"))
 

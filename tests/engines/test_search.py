@@ -1,13 +1,13 @@
 """The search against a slow, simple one, on made-up models."""
 
-import math
 import random
 
 import pytest
 import torch
 
-from docmt.translation.requests import Hypothesis, Request
-from docmt.translation.search import SpecialTokens, beam_search
+from docmt.engines.requests import Request, plan_batches
+from docmt.engines.search import SpecialTokens, beam_search, top_k
+from tests.engines.reference import simple_search
 
 START, END, SEPARATOR, SPACE, BANNED, SIZE = 0, 1, 2, 3, 4, 9
 SPECIAL = SpecialTokens(END, SEPARATOR, SPACE, torch.tensor([START, END, SEPARATOR, BANNED]))
@@ -19,6 +19,8 @@ def next_token_scores(source, history):
 
 
 class MadeUpDecoder:
+    replayable = False
+
     def __init__(self, requests, width):
         self.rows = [(request.source, [request.prefix[:-1]] * width) for request in requests]
 
@@ -35,33 +37,6 @@ class MadeUpDecoder:
         self.rows = [self.rows[row] for row in rows]
 
 
-def continuations(request, tokens):
-    scores = next_token_scores(request.source, request.prefix + tokens).tolist()
-    allowed = {token: scores[token] for token in (SPACE, *range(BANNED + 1, SIZE))}
-    last_sentence = tokens[max((at + 1 for at, token in enumerate(tokens) if token == SEPARATOR), default=0) :]
-    if set(last_sentence) - {SPACE} or request.may_be_empty:
-        stop = END if tokens.count(SEPARATOR) == request.sentences - 1 else SEPARATOR
-        allowed[stop] = math.log(math.exp(scores[END]) + math.exp(scores[SEPARATOR]))
-    return allowed.items()
-
-
-def simple_search(request, width):
-    beams, ended = [(0.0, [])], []
-    for length in range(1, request.max_tokens + 1):
-        grown = [
-            (score + step, [*tokens, token])
-            for score, tokens in beams
-            for token, step in continuations(request, tokens)
-        ]
-        grown.sort(reverse=True)
-        ended += [(score / length, tokens[:-1]) for score, tokens in grown[:width] if tokens[-1] == END]
-        ended = sorted(ended, reverse=True)[:width]
-        beams = [(score, tokens) for score, tokens in grown if tokens[-1] != END][:width]
-        if len(ended) == width and beams[0][0] / length <= ended[-1][0]:
-            break
-    return Hypothesis(ended[0][1], True) if ended else Hypothesis(beams[0][1], False)
-
-
 @pytest.mark.parametrize("width", [1, 2, 4, 12])
 @pytest.mark.parametrize("seed", range(5))
 def test_equals_the_simple_search(seed, width):
@@ -72,6 +47,22 @@ def test_equals_the_simple_search(seed, width):
         may_be_empty = sentences == 1 and draw.random() < 0.4
         requests.append(Request([seed, number], prefix, sentences, draw.choice([1, 4, 12, 25]), may_be_empty))
     found = beam_search(MadeUpDecoder(requests, width), requests, SPECIAL, width)
-    assert found == [simple_search(request, width) for request in requests]
+    assert found == [simple_search(request, width, SPECIAL, next_token_scores) for request in requests]
     for request, hypothesis in zip(requests, found, strict=True):
         assert not hypothesis.complete or hypothesis.tokens.count(SEPARATOR) == request.sentences - 1
+
+
+@pytest.mark.parametrize(("size", "count"), [(64, 1), (640, 1), (640, 5), (641, 5), (6400, 12)])
+def test_the_top_values_are_found_in_one_block_or_in_many(size, count):
+    values = torch.randn(3, 2, size, generator=torch.Generator().manual_seed(size))
+    values[0, 0, :20] += 10
+    torch.testing.assert_close(top_k(values, count), tuple(values.topk(count)))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_batches_hold_each_request_once_and_keep_to_the_budget(seed):
+    draw = random.Random(seed)
+    requests = [Request([0] * draw.randint(1, 60), [START], 1, draw.randint(1, 30)) for _ in range(seed * 5)]
+    batches = [*plan_batches(requests, lambda request: request.max_tokens, lambda request: len(request.source), 50)]
+    assert sorted(index for batch in batches for index in batch) == [*range(len(requests))]
+    assert all(len(batch) == 1 or len(batch) * max(len(requests[n].source) for n in batch) <= 50 for batch in batches)

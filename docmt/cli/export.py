@@ -1,0 +1,20 @@
+"""`docmt export`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from docmt.choices import ExportFormat, Quantization
+
+
+def export(
+    model: Annotated[str, Argument(metavar="MODEL", help="A RUN, a transformers folder or a hub name.")],
+    out: Annotated[Path, Option(metavar="DIR", help="A new folder.")],
+    to: Annotated[ExportFormat, Option(help="The library that is to load it.")],
+    quantization: Annotated[Quantization | None, Option(help="CTranslate2's number format. [default: int8]")] = None,
+) -> None:
+    """Write a model for transformers or CTranslate2."""
+    from docmt.engines.export import export_model
+
+    export_model(model, out, to, quantization)

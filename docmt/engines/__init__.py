@@ -1,0 +1,1 @@
+"""From token ids to token ids: docmt's own beam search under torch, or CTranslate2's."""

@@ -1,0 +1,97 @@
+"""The CTranslate2 engine, for a CPU. It writes one sentence per request, and needs no torch."""
+
+import json
+import os
+from collections import deque
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import ctranslate2
+import psutil
+
+from docmt.engines.requests import Hypothesis, Request, plan_batches, rank
+from docmt.progress import Advance
+from docmt.vocabulary.vocabulary import Vocabulary
+
+# Source tokens times beams.
+_BATCH_TOKENS = 4096
+# Batches side by side scale better than threads within one, but a lone sentence can only use the latter.
+_CORES_PER_ADDED_THREAD, _MOST_THREADS_PER_BATCH = 4, 4
+
+
+class CTranslate2Engine:
+    def __init__(self, folder: Path, vocabulary: Vocabulary) -> None:
+        """`folder` is the vocabulary's model, as `write_ctranslate2` writes it."""
+        cores = _cores()
+        threads = min(max(cores // _CORES_PER_ADDED_THREAD, 1), _MOST_THREADS_PER_BATCH)
+        self.workers = cores // threads
+        self.translator = ctranslate2.Translator(str(folder), inter_threads=self.workers, intra_threads=threads)
+        self.pieces: list[str] = json.loads((folder / "shared_vocabulary.json").read_bytes())
+        self.ids = vocabulary.ids
+        # Whichever of the two the model writes, its sentence is over.
+        self.ends = [token for token in (vocabulary.end, vocabulary.separator) if token is not None]
+        self.banned = [[self.pieces[row]] for row in vocabulary.banned(len(self.pieces)) if row not in self.ends]
+
+    def search(self, requests: Sequence[Request], beams: int, advance: Advance) -> list[Hypothesis]:
+        found: dict[int, Hypothesis] = {}
+        for indices, results in self._run(requests, beams):
+            for index, result in zip(indices, results, strict=True):
+                found[index] = self._best(requests[index], result.result())
+            advance(len(indices))
+        return [found[index] for index in range(len(requests))]
+
+    def _run(self, requests: Sequence[Request], beams: int) -> Iterator[tuple[list[int], list[Any]]]:
+        """Few batches are queued at a time, since an interrupted process waits for them."""
+
+        def length(request: Request) -> int:
+            return len(request.source)
+
+        # A small job is shared out too, so that every worker has some of it.
+        budget = min(_BATCH_TOKENS / beams, sum(map(length, requests)) / self.workers)
+        running: deque[tuple[list[int], list[Any]]] = deque()
+        for indices in plan_batches(requests, length, length, budget):
+            running.append((indices, self._start([requests[index] for index in indices], beams)))
+            if len(running) > 2 * self.workers:
+                yield running.popleft()
+        yield from running
+
+    def _start(self, batch: list[Request], beams: int) -> list[Any]:
+        # The start token is CTranslate2's to add. Its lengths count the rest of the prefix.
+        prefixes = [request.prefix[1:] for request in batch]
+        return self.translator.translate_batch(
+            [[self.pieces[token] for token in request.source] for request in batch],
+            [[self.pieces[token] for token in prefix] for prefix in prefixes],
+            asynchronous=True,
+            beam_size=beams,
+            # Its own length penalty would count the prefix, which favours short output.
+            length_penalty=0,
+            num_hypotheses=beams,
+            return_scores=beams > 1,
+            end_token=self.ends,
+            return_end_token=True,
+            suppress_sequences=self.banned,
+            max_input_length=0,
+            min_decoding_length=min(len(request.prefix) - request.may_be_empty for request in batch),
+            max_decoding_length=max(len(request.prefix) - 1 + request.max_tokens for request in batch),
+        )
+
+    def _best(self, request: Request, result: Any) -> Hypothesis:
+        start = len(request.prefix) - 1
+        # The limit on length is the batch's, so a request's own is applied here.
+        outputs = [[self.ids[piece] for piece in pieces[start:][: request.max_tokens]] for pieces in result.hypotheses]
+        ended = [
+            (rank(score, len(tokens)), tokens[:-1])
+            for tokens, score in zip(outputs, chain(result.scores, [0.0]), strict=False)
+            if tokens and tokens[-1] in self.ends
+        ]
+        return Hypothesis(max(ended)[1], complete=True) if ended else Hypothesis(outputs[0], complete=False)
+
+
+def _cores() -> int:
+    """As many as torch would use: OMP_NUM_THREADS, or else the physical cores that this process may run on."""
+    if (stated := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(stated):
+        return int(stated)
+    physical = psutil.cpu_count(logical=False) or 1
+    return min(physical, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else physical

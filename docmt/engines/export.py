@@ -1,0 +1,48 @@
+"""Writing a model for other programs: a transformers folder or a CTranslate2 one."""
+
+import shutil
+from pathlib import Path
+
+from docmt.choices import ExportFormat, Quantization
+from docmt.errors import UserError
+from docmt.files import staged
+from docmt.vocabulary.card import CARD_FILE, SENTENCE_FOLDER
+from docmt.vocabulary.families import DELTALM
+from docmt.vocabulary.location import ModelLocation, locate_model
+from docmt.vocabulary.vocabulary import Vocabulary
+
+
+def export_model(model: str, out: Path, to: ExportFormat, quantization: Quantization | None = None) -> None:
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise UserError(f"{out} exists, so it is left alone. Give --out a new folder.")
+    if quantization and to == "transformers":
+        raise UserError("A transformers folder is written in fp32. Leave out --quantization.")
+    vocabulary = Vocabulary(locate_model(model))
+    _check_portable(vocabulary.location)
+    # Late, so that bad usage is refused before torch loads.
+    from docmt.engines.conversion import write_ctranslate2
+    from docmt.models.checkpoint import WEIGHTS_FILE, load_model, serialize_weights, write_settings
+
+    weights = load_model(vocabulary)
+    with staged(out) as folder:
+        folder.mkdir()
+        if to == "ctranslate2":
+            write_ctranslate2(weights, vocabulary, folder, quantization or "int8")
+            vocabulary.save(folder)
+        else:
+            write_settings(folder, vocabulary, weights.architecture)
+            (folder / WEIGHTS_FILE).write_bytes(
+                serialize_weights(weights.state_dict(), vocabulary, weights.architecture)
+            )
+        if vocabulary.location.card:
+            shutil.copy(vocabulary.location.folder / CARD_FILE, folder)
+
+
+def _check_portable(location: ModelLocation) -> None:
+    if location.family is DELTALM:
+        raise UserError("Neither transformers nor CTranslate2 has DeltaLM's decoder. Run it with `docmt translate`.")
+    if location.card and location.card.memory:
+        raise UserError(
+            f"Neither transformers nor CTranslate2 has a document memory. Run {location.name} with "
+            f"`docmt translate`, or export its sentence model, {location.folder / SENTENCE_FOLDER}."
+        )

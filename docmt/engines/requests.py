@@ -1,0 +1,60 @@
+"""What the translator asks of an engine, and what it gets back. No torch here."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from docmt.progress import Advance
+from docmt.vocabulary.layout import Tokens
+
+
+@dataclass(frozen=True)
+class Request:
+    source: Tokens
+    # Forced at the start of the output: the start token, any tag, and earlier sentences.
+    prefix: Tokens
+    # The search writes exactly this many after the prefix.
+    sentences: int
+    # Counts the end token.
+    max_tokens: int
+    may_be_empty: bool = False
+
+    def __hash__(self) -> int:
+        return hash((*self.source, *self.prefix))
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    # Without the prefix and the end token.
+    tokens: Tokens
+    # False if no beam ended within `max_tokens`.
+    complete: bool
+
+
+class Engine(Protocol):
+    def search(self, requests: Sequence[Request], beams: int, advance: Advance) -> list[Hypothesis]:
+        """The best hypothesis for each request. `advance` is told of the sentences that are done."""
+
+
+def rank(log_probability: Any, tokens: Any) -> Any:
+    """What hypotheses are compared by, as numbers or tensors. `tokens` counts the end token, and no prefix."""
+    return log_probability / tokens
+
+
+def plan_batches(
+    requests: Sequence[Request], steps: Callable[[Request], int], cost: Callable[[Request], float], budget: float
+) -> Iterator[list[int]]:
+    """Indices of requests that take similar numbers of `steps`. Each is padded to the `cost` of the dearest.
+
+    The longest come first, so that a lack of memory shows at once and no worker is left with a long last batch.
+    """
+    batch: list[int] = []
+    dearest = 0.0
+    for index in sorted(range(len(requests)), key=lambda index: -steps(requests[index])):
+        dearest = max(dearest, own := cost(requests[index]))
+        if batch and (len(batch) + 1) * dearest > budget:
+            yield batch
+            batch, dearest = [], own
+        batch.append(index)
+    if batch:
+        yield batch

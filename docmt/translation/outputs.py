@@ -1,0 +1,58 @@
+"""Writing an output. A receipt in the user's cache tells docmt's own file from one that somebody has edited."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from docmt.cache import cache_path, file_digest
+from docmt.errors import UserError
+from docmt.files import staged
+from docmt.stored import Record
+from docmt.translation.findings import Doubt
+
+
+class Receipt(Record):
+    # A digest of all that went into the file. None where that cannot be told again, as for a pipe.
+    job: str | None = None
+    doubts: Sequence[Doubt] = ()
+
+
+class Output:
+    def __init__(self, path: Path | None, overwrite: bool) -> None:
+        """None is standard output. Refuses at once a file that `open` would refuse."""
+        self.path, self.overwrite = path, overwrite
+        self.earlier = self._check()
+
+    @contextmanager
+    def open(self, receipt: Receipt | None = None) -> Iterator[BinaryIO]:
+        """A file appears once the block has succeeded."""
+        if self.path is None:
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+        elif self.path.exists() and not self.path.is_file():  # A pipe or a device has to be written in place.
+            with self.path.open("wb") as stream:
+                yield stream
+        else:
+            with staged(self.path) as draft:
+                with draft.open("wb") as stream:
+                    yield stream
+                self._check()  # A long call leaves time for edits.
+                with suppress(OSError):  # Without a receipt, the next call merely asks.
+                    (receipt or Receipt()).write(_receipt_path(self.path, draft))
+
+    def _check(self) -> Receipt | None:
+        """The receipt for the file as it stands, unless it is to be replaced in any case."""
+        if self.overwrite or self.path is None or not self.path.is_file() or not self.path.stat().st_size:
+            return None
+        if (receipt := _receipt_path(self.path, self.path)).is_file():
+            return Receipt.read(receipt)
+        raise UserError(
+            f"{self.path} has been edited, or was not written by docmt, so it is left alone. "
+            "Move it, or add --overwrite."
+        )
+
+
+def _receipt_path(path: Path, content: Path) -> Path:
+    return cache_path("receipts", [path.resolve(), file_digest(content)])

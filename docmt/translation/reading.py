@@ -1,0 +1,55 @@
+"""Reading an input of `translate`, and telling which of a folder's files are text to translate."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from docmt.choices import Format
+from docmt.document import Document
+from docmt.errors import UserError
+from docmt.formats import format_of, read_file, share_boundaries
+from docmt.formats.base import CorpusFile
+from docmt.languages import find_language
+from docmt.progress import log
+from docmt.translation.tasks import Task
+
+# A file with one of these endings is as likely to be a program's settings or data as a corpus.
+_MAYBE_CORPORA = (".csv", ".json", ".parquet", ".tsv", ".xml")
+
+
+@dataclass(frozen=True)
+class Reading:
+    format: Format | None = None
+    # The boundaries of plain text.
+    docs: Path | None = None
+    # What groups the rows of a table into documents.
+    doc_id: str | None = None
+
+    @property
+    def can_stream(self) -> bool:
+        return self.format in (None, "text") and self.docs is None
+
+
+def read_input(task: Task, reading: Reading, source: str) -> tuple[CorpusFile, list[Document]] | None:
+    """None for a file that was found in a folder and is something else."""
+    path = task.input or Path("/dev/stdin")
+    unnamed = path if task.found and reading.format is None else None
+    if unnamed and not _may_be_text(unnamed, source):
+        return None
+    try:
+        file = read_file(path, reading.format, reading.doc_id)
+        file.check_holds(source, "Give the source file, or name its language with --src.")
+    except UserError:
+        if not (unnamed and unnamed.suffix.lower() in _MAYBE_CORPORA):
+            raise
+        log.warning("%s is no corpus in %s, so it is copied. Give it by name to see why.", path, source)
+        return None
+    share_boundaries([file], reading.docs)
+    return file, file.documents(source)
+
+
+def _may_be_text(path: Path, source: str) -> bool:
+    """Any unknown ending reads as plain text, but in a folder most of them are pictures or code."""
+    if format_of(path) != "text":
+        return format_of(path) is not None
+    ending = Path(path.name.lower().removesuffix(".gz")).suffix[1:]
+    return ending in ("txt", "text", "src") or find_language(ending) == source

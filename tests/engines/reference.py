@@ -1,0 +1,30 @@
+"""A beam search that is slow and simple enough to be plainly right."""
+
+import math
+
+from docmt.engines.requests import Hypothesis
+
+
+def simple_search(request, width, special, next_token_scores):
+    """`next_token_scores(source, history)` gives log-probabilities."""
+    banned = set(special.banned.tolist())
+
+    def continuations(tokens):
+        scores = next_token_scores(request.source, request.prefix + tokens).tolist()
+        allowed = {token: score for token, score in enumerate(scores) if token not in banned}
+        sentence_start = max((at + 1 for at, token in enumerate(tokens) if token == special.separator), default=0)
+        if set(tokens[sentence_start:]) - {special.space} or request.may_be_empty:
+            stop = special.end if tokens.count(special.separator) == request.sentences - 1 else special.separator
+            allowed[stop] = math.log(math.exp(scores[special.end]) + math.exp(scores[special.separator]))
+        return allowed.items()
+
+    beams, ended = [(0.0, [])], []
+    for length in range(1, request.max_tokens + 1):
+        grown = [(score + step, [*tokens, token]) for score, tokens in beams for token, step in continuations(tokens)]
+        grown.sort(reverse=True)
+        ended += [(score / length, tokens[:-1]) for score, tokens in grown[:width] if tokens[-1] == special.end]
+        ended = sorted(ended, reverse=True)[:width]
+        beams = [(score, tokens) for score, tokens in grown if tokens[-1] != special.end][:width]
+        if len(ended) == width and beams[0][0] / length <= ended[-1][0]:
+            break
+    return Hypothesis(ended[0][1], True) if ended else Hypothesis(beams[0][1], False)
