@@ -12,5 +12,6 @@ Quantization = Literal["int8", "float16", "bfloat16", "float32"]
 EngineName = Literal["auto", "torch", "ctranslate2"]
 Precision = Literal["fp32", "bf16", "fp16"]
 Format = Literal["text", "tsv", "csv", "jsonl", "parquet", "xml", "sgml", "tags", "tmx"]
+SignificanceTest = Literal["bootstrap", "randomisation"]
 
 DEFAULT_BEAM = 4

@@ -1,5 +1,6 @@
 """A real browser for the tests of pages. A test module gets it with `pytest_plugins = ["tests.browser"]`."""
 
+import os
 import shutil
 
 import pytest
@@ -19,6 +20,7 @@ _OFFLINE = [
 def chromium():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if program is None:
+        assert "DOCMT_REQUIRE_EXTRAS" not in os.environ, "Chromium is not on PATH"
         pytest.skip("Chromium is not on PATH")
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=_OFFLINE)

@@ -1,48 +1,86 @@
 """`docmt score`"""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from docmt.choices import SignificanceTest
 from docmt.cli.tables import print_table
+from docmt.errors import UserError
+
+if TYPE_CHECKING:
+    from docmt.scoring.scoreboard import Scoreboard
+
+AGAINST_FIRST = {"difference": "Difference", "interval": "95% interval", "p": "p"}
+
+MetricOption = Annotated[
+    list[str] | None,
+    Option(
+        "--metric",
+        metavar="NAME",
+        help="d-bleu, d-chrf, s-bleu, chrf, chrf++, ter, blonde or all. Repeatable. [default: d-bleu, s-bleu, chrf]",
+    ),
+]
+TokenizeOption = Annotated[
+    str | None, Option(metavar="NAME", help="BLEU's tokeniser, such as 13a, zh or none. [default: by language]")
+]
+SignificanceOption = Annotated[SignificanceTest, Option(help="The test that gives p.")]
+JsonOption = Annotated[bool, Option("--json", help="Print JSON in place of the table.")]
 
 
 def score(
-    outputs: Annotated[list[Path], Argument(metavar="HYP...", help="One file per system.")],
-    ref: Annotated[Path, Option(metavar="FILE", help="The reference, which also gives the document boundaries.")],
+    outputs: Annotated[list[Path], Argument(metavar="HYP...", help="A file per system. The first is the baseline.")],
+    ref: Annotated[
+        list[Path], Option(metavar="FILE", help="A reference. Repeatable; the first gives the document boundaries.")
+    ],
     docs: Annotated[
         Path | None, Option(metavar="FILE", help="For a plain reference: a document id per line, or start offsets.")
     ] = None,
-    tgt: Annotated[str | None, Option(metavar="LANG", help="The language to score, in files with several.")] = None,
-    metric: Annotated[
-        list[str] | None, Option(metavar="NAME", help="d-bleu, s-bleu or chrf. Repeatable. [default: all]")
+    tgt: Annotated[str | None, Option(metavar="LANG", help="The language to score. [default: the files']")] = None,
+    metric: MetricOption = None,
+    tokenize: TokenizeOption = None,
+    significance: SignificanceOption = "bootstrap",
+    as_json: JsonOption = False,
+    html: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write a page with the documents side by side.")
     ] = None,
-    tokenize: Annotated[
-        str | None, Option(metavar="NAME", help="BLEU's tokeniser, such as 13a, zh or none. [default: by script]")
+    source: Annotated[
+        Path | None, Option(metavar="FILE", help="The source text, for that page. [default: the reference's]")
     ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON in place of the table.")] = False,
 ) -> None:
-    """Score translations with d-BLEU, s-BLEU and chrF."""
+    """Score translations, and test whether systems differ."""
     from docmt.languages import parse_language
     from docmt.scoring.inputs import read_comparison
-    from docmt.scoring.metrics import METRICS, score_systems
+    from docmt.scoring.measures import measure
+    from docmt.scoring.scoreboard import compare
 
-    comparison = read_comparison(outputs, ref, docs, parse_language(tgt) if tgt else None)
-    results = score_systems(comparison, metric or (), tokenize)
-    names = [output.name for output in outputs]
-    systems = list(zip(names if len(set(names)) == len(names) else map(str, outputs), results, strict=True))
+    if html and html.exists() and any(html.samefile(path) for path in (*outputs, *ref, docs, source) if path):
+        raise UserError(f"{html} is an input, and would be overwritten. Give --html another path.")
+    comparison = read_comparison(outputs, ref, docs, parse_language(tgt) if tgt else None, source)
+    systems = {system.name: [row] for row, system in enumerate(comparison.systems)}
+    board = compare(measure(comparison, metric or (), tokenize), systems, significance, unit=comparison.unit)
+    if html:
+        from docmt.scoring.page import write_page
+
+        write_page(html, {"Scores": board}, comparison)
     if as_json:
-        records = [
-            {"system": name, "metrics": {key: asdict(score) for key, score in scores.items()}}
-            for name, scores in systems
-        ]
-        print(json.dumps(records, indent=2))
+        print(json.dumps(board.records(), indent=2, ensure_ascii=False))
     else:
-        print_table(
-            ["System", *(METRICS[key].title for key in results[0])],
-            [[name, *(f"{score.score:.2f}" for score in scores.values())] for name, scores in systems],
-            [f"{METRICS[key].title}: {score.signature}" for key, score in results[0].items()],
-        )
+        _print_board(board)
+
+
+def _print_board(board: "Scoreboard") -> None:
+    for measures in board.groups:
+        rows = [[system, *(scores[m.name].shown("score") for m in measures)] for system, scores in board.scores.items()]
+        print_table(["System", *(measure.title.replace(" ", "\n") for measure in measures)], rows)
+        print()
+    (first, _), *others = board.scores.items()
+    if others:
+        rows = []
+        for system, scores in others:
+            rows += [[system], *([f"  {m.title}", *map(scores[m.name].shown, AGAINST_FIRST)] for m in board.measures)]
+        print_table([f"Against {first}", *AGAINST_FIRST.values()], rows)
+        print()
+    print(*board.notes, sep="\n")

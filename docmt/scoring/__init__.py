@@ -1,1 +1,1 @@
-"""Metrics for translated documents. Nothing here imports torch."""
+"""Metrics, significance, the report and contrastive suites. Nothing here imports torch."""

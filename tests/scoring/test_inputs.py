@@ -1,11 +1,7 @@
-import json
-
 import pytest
 
 from docmt.errors import UserError
 from docmt.scoring.inputs import read_comparison
-from docmt.scoring.metrics import choose_tokenizer, score_systems
-from tests.commands import docmt
 
 JSONL = '{"id": 1, "en": ["x", "y"], "de": ["A", "B"]}\n{"id": 2, "en": ["z"], "de": ["C"]}\n'
 XML = '<refset trglang="de"><doc docid="1"><seg>A</seg><seg>B</seg></doc><doc docid="2"><seg>C</seg></doc></refset>'
@@ -17,16 +13,9 @@ def compare(tmp_path):
     def read(output, reference, names=("out.txt", "ref.txt"), language=None):
         for name, text in zip(names, (output, reference), strict=True):
             (tmp_path / name).write_text(text, encoding="utf-8")
-        return read_comparison([tmp_path / names[0]], tmp_path / names[1], None, language)
+        return read_comparison([tmp_path / names[0]], [tmp_path / names[1]], None, language)
 
     return read
-
-
-def test_d_bleu_ignores_where_sentences_break(compare):
-    output, reference = "the cat sat on the mat\nthen it slept all day", "the cat sat on the mat then\nit slept all day"
-    [scores] = score_systems(compare(f"<d>\n{output}", f"<d>\n{reference}"))
-    assert (scores["s-bleu"].score, scores["d-bleu"].score) == pytest.approx((86.28, 100), abs=0.01)
-    assert scores["d-bleu"].signature.startswith("unit:document|nrefs:1|case:mixed|eff:no|tok:13a")
 
 
 @pytest.mark.parametrize("reference", REFERENCES)
@@ -42,11 +31,12 @@ def test_d_bleu_ignores_where_sentences_break(compare):
 )
 def test_outputs_take_the_references_boundaries(compare, name, output, reference):
     comparison = compare(output, REFERENCES[reference], (name, reference), "de")
-    assert (comparison.reference, comparison.systems) == ([["A", "B"], ["C"]], [[["a", ""], ["c"]]])
+    assert comparison.references[0].documents == [["A", "B"], ["C"]]
+    assert comparison.systems[0].documents == [["a", ""], ["c"]]
 
 
 def test_an_empty_first_or_last_translation_is_no_boundary(compare):
-    assert compare("\nb\n\n", "A\nB\nC\n").systems == [[["", "b", ""]]]
+    assert compare("\nb\n\n", "A\nB\nC\n").systems[0].segments == ["", "b", ""]
 
 
 def test_the_language_is_the_one_that_was_translated(compare):
@@ -61,11 +51,10 @@ def test_the_language_is_the_one_that_was_translated(compare):
     [
         ("a\n", "A\nB\n", "txt", "has 1 segments but .* has 2"),
         ("a\nb\nc\n", "A\nB\n", "txt", "has 3 segments but .* has 2"),
-        ("a\n\nb\nc\n", "A\nB\n\nC\n", "txt", "out.txt:3: text stands opposite a document boundary"),
-        ("a\nb\n\nc\n", "A\nB\n\nC\nD\n", "txt", "has 3 segments but .* has 4"),
+        ("a\nb\nc\nd\n", "A\nB\n\nC\n", "txt", "out.txt:3: text stands opposite a document boundary"),
+        ("a\nb\nc\n", "A\nB\n\nC\nD\n", "txt", "has 3 segments but .* has 4"),
         ("<d>\na\nb\n", "A\nB\nC\n", "txt", "has 2 segments but .* has 3"),
         ("", "\n", "txt", "holds no text"),
-        (XML.replace("<seg>B</seg>", ""), XML, "xml", 'document "1" has 1 segments, but 2'),
         (XML.replace('"2"', '"3"'), XML, "xml", 'document "3" stands opposite "2"'),
         (XML.replace('refset trglang="de"', 'refset trglang="en"'), XML, "xml", "holds English"),
     ],
@@ -75,33 +64,40 @@ def test_misaligned_files_are_refused(compare, output, reference, suffix, messag
         compare(output, reference, (f"out.{suffix}", f"ref.{suffix}"))
 
 
-def test_how_accents_are_encoded_does_not_count(compare):
-    [scores] = score_systems(compare("Gru\u0308ße aus dem Cafe\u0301 hier", "Grüße aus dem Café hier"))
-    assert [score.score for score in scores.values()] == pytest.approx([100, 100])
-
-
-def test_d_bleu_needs_boundaries(compare):
-    comparison = compare("a\nb\n", "A\nB\n")
-    assert list(score_systems(comparison)[0]) == ["s-bleu", "chrf"]
-    with pytest.raises(UserError, match="--docs"):
-        score_systems(comparison, ["d-bleu"])
-
-
+@pytest.mark.parametrize("reference", REFERENCES)
 @pytest.mark.parametrize(
-    ("text", "tokenizer"),
+    ("name", "output", "expected"),
     [
-        ("Das Zeichen 字 ist alt.", "13a"),
-        ("我们用 Python 写程序。", "zh"),
-        ("これは日本語です。", "char"),
-        ("สวัสดีครับ", "char"),
+        ("out.txt", "a\n\nb\nc\n", [["a"], ["b", "c"]]),
+        ("out.txt", "<d>\na\n<d>\nb\nc\n", [["a"], ["b", "c"]]),
+        ("out.txt", "a\nb\nc\n\nd\n", [["a", "b", "c"], ["d"]]),
+        ("out.txt", "a b\nc\n", [["a b"], ["c"]]),
+        ("out.jsonl", '{"id": 1, "de": ["a"]}\n{"id": 2, "de": ["b", "c"]}', [["a"], ["b", "c"]]),
     ],
 )
-def test_the_tokeniser_follows_the_script(text, tokenizer):
-    assert choose_tokenizer([[text]]) == tokenizer
+def test_an_output_may_keep_only_the_documents(compare, name, output, expected, reference):
+    comparison = compare(output, REFERENCES[reference], (name, reference), "de")
+    assert comparison.systems[0].documents == expected and comparison.misalignment
 
 
-def test_han_scores_as_published(corpora):
-    han = corpora / "han"
-    options = "--ref", han / "IWSLT15.TED.tst.tc.en", "--docs", han / "IWSLT15.TED.tst.doc", "--tokenize", "none"
-    [result] = json.loads(docmt("score", han / "TED_zh-en_HA-enc-dec.en", *options, "--json").stdout)
-    assert [round(result["metrics"][name]["score"], 2) for name in ("s-bleu", "d-bleu")] == [17.68, 24.01]
+def test_text_is_compared_in_nfc(compare):
+    assert compare(" Cafe\u0301 ", "Café").systems[0].segments == ["Café"]
+
+
+def test_the_references_other_language_is_the_source(compare):
+    assert compare("a\nb\nc", JSONL, ("out.txt", "ref.jsonl"), "de").source.documents == [["x", "y"], ["z"]]
+
+
+def test_an_empty_document_is_passed_over(compare):
+    jsonl = '{"id": 0, "de": []}\n' + JSONL
+    comparison = compare(jsonl, jsonl, ("out.jsonl", "ref.jsonl"), "de")
+    assert (comparison.titles, comparison.systems[0].documents) == (["1", "2"], [["A", "B"], ["C"]])
+
+
+def test_a_gap_in_one_reference_is_filled_from_another(tmp_path):
+    first, second = tmp_path / "a.txt", tmp_path / "b.txt"
+    first.write_text("A\nB\n\nC\n")
+    second.write_text("a\n\nc\n")
+    comparison = read_comparison([first, first], [first, second])
+    assert comparison.references[1].documents == [["a", "B"], ["c"]]
+    assert [system.name for system in comparison.systems] == ["a.txt", "a.txt (2)"]

@@ -1,0 +1,47 @@
+"""Choosing and running the tokeniser that BLEU counts words with. The tokenisers are sacreBLEU's."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import chain
+
+import regex
+from sacrebleu.metrics import BLEU
+
+from docmt.errors import UserError
+
+_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
+_HAN = regex.compile(r"\p{Han}")
+_OTHER_UNSPACED = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]")
+_SAMPLE_CHARACTERS = 20_000
+# For the languages that are written without spaces. sacreBLEU's own choice for Japanese needs MeCab.
+_BY_LANGUAGE = dict.fromkeys(("zh", "yue"), "zh") | dict.fromkeys(("ja", "th", "lo", "km", "my", "bo"), "char")
+
+
+class Tokenizer:
+    def __init__(self, name: str | None, language: str | None, reference: Sequence[str]) -> None:
+        """Without a name it follows the language, or else the reference's script."""
+        usual = _BY_LANGUAGE.get((language or "").partition("-")[0]) or _by_script(reference)
+        self.name, self.unspaced = name or usual, usual != "13a"
+        if self.name not in BLEU.TOKENIZERS:
+            raise UserError(f'There is no tokeniser "{name}". Choose one of: {", ".join(BLEU.TOKENIZERS)}.')
+        try:
+            self._tokenize = BLEU(tokenize=self.name).tokenizer
+        except (ImportError, OSError, RuntimeError) as error:
+            cause = " ".join(str(error).split())
+            raise UserError(f'The tokeniser "{self.name}" does not load ({cause}). Choose another.') from error
+        self.signature: str = self._tokenize.signature()
+        self._split_once = cache(lambda word: [word] if word.isalnum() else self._tokenize(word).split())
+
+    def words(self, text: str) -> list[str]:
+        if self.name == "13a":  # Its rules never look across a space, so each distinct word is split once.
+            return [*chain.from_iterable(map(self._split_once, text.split(" ")))]
+        return self._tokenize(text.rstrip()).split()
+
+
+def _by_script(segments: Sequence[str]) -> str:
+    text = "".join(segments)
+    sample = text[:: len(text) // _SAMPLE_CHARACTERS + 1]
+    kana, han, other = (len(script.findall(sample)) for script in (_KANA, _HAN, _OTHER_UNSPACED))
+    if (kana + han + other) * 4 <= sum(map(str.isalpha, sample)):
+        return "13a"
+    return "zh" if han > 10 * (kana + other) else "char"
