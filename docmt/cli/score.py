@@ -31,12 +31,25 @@ JsonOption = Annotated[bool, Option("--json", help="Print JSON in place of the t
 
 
 def score(
-    outputs: Annotated[list[Path], Argument(metavar="HYP...", help="A file per system. The first is the baseline.")],
+    outputs: Annotated[
+        list[Path] | None,
+        Argument(metavar="HYP...", help="A file per system, or WMT XML with several. The first is the baseline."),
+    ] = None,
     ref: Annotated[
-        list[Path], Option(metavar="FILE", help="A reference. Repeatable; the first gives the document boundaries.")
-    ],
+        list[Path] | None,
+        Option(metavar="FILE", help="A reference. Repeatable; the first gives the documents. [default: those in HYP]"),
+    ] = None,
     docs: Annotated[
         Path | None, Option(metavar="FILE", help="For a plain reference: a document id per line, or start offsets.")
+    ] = None,
+    doc_id: Annotated[
+        str | None, Option(metavar="FIELD[:REGEX]", help="For tables and TMX: what names each row's document.")
+    ] = None,
+    system: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Score only these systems, in this order. Repeatable.")
+    ] = None,
+    ref_name: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Use only these of a file's references, such as A. Repeatable.")
     ] = None,
     tgt: Annotated[str | None, Option(metavar="LANG", help="The language to score. [default: the files']")] = None,
     metric: MetricOption = None,
@@ -52,14 +65,16 @@ def score(
 ) -> None:
     """Score translations, and test whether systems differ."""
     from docmt.languages import parse_language
-    from docmt.scoring.inputs import read_comparison
+    from docmt.scoring.inputs import Inputs, read_comparison
     from docmt.scoring.measures import measure
     from docmt.scoring.scoreboard import compare
 
+    outputs, ref = outputs or [], ref or []
     if html and html.exists() and any(html.samefile(path) for path in (*outputs, *ref, docs, source) if path):
         raise UserError(f"{html} is an input, and would be overwritten. Give --html another path.")
-    comparison = read_comparison(outputs, ref, docs, parse_language(tgt) if tgt else None, source)
-    systems = {system.name: [row] for row, system in enumerate(comparison.systems)}
+    language = parse_language(tgt) if tgt else None
+    comparison = read_comparison(Inputs(outputs, ref, language, docs, doc_id, source, system or (), ref_name or ()))
+    systems = {text.name: [row] for row, text in enumerate(comparison.systems)}
     board = compare(measure(comparison, metric or (), tokenize), systems, significance, unit=comparison.unit)
     if html:
         from docmt.scoring.page import write_page

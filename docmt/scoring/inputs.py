@@ -1,62 +1,101 @@
 """Reading the files that `score` is given into a Comparison."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import compress
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
-from docmt.document import Document, clean_segment
+from docmt.document import Document
 from docmt.errors import UserError
 from docmt.formats import read_file, share_boundaries
 from docmt.formats.base import CorpusFile
+from docmt.progress import log
 from docmt.scoring.comparison import Comparison, Text
-from docmt.scoring.placement import place
+from docmt.scoring.placement import Frame
 
 
-def read_comparison(
-    outputs: Sequence[Path],
-    references: Sequence[Path],
-    docs: Path | None = None,
-    language: str | None = None,
-    source: Path | None = None,
-) -> Comparison:
+@dataclass(frozen=True)
+class Inputs:
+    """A file that names its references and systems, as WMT's XML does, may be given as either alone."""
+
+    outputs: Sequence[Path]
+    references: Sequence[Path]
+    language: str | None = None
+    docs: Path | None = None
+    doc_id: str | None = None
+    source: Path | None = None
+    # Only these, in this order.
+    system_names: Sequence[str] = ()
+    reference_names: Sequence[str] = ()
+
+
+class _Version(NamedTuple):
+    """A reference or a system's output: a whole file, or a named part of one."""
+
+    path: Path
+    part: str | None
+    file: CorpusFile
+
+
+def read_comparison(inputs: Inputs) -> Comparison:
     """The first reference gives the documents."""
-    files = {path: read_file(path) for path in (*references, *outputs)}
-    first = files[references[0]]
-    share_boundaries([first], docs)
-    language = language or _translated_language(first, files[outputs[0]])
-    for file in files.values():
-        file.check_holds(language, "Give the translated file, or name the language with --tgt.")
-    frame = _Frame(first, language)
-    return Comparison(
+    files = {
+        path: read_file(path, doc_id=inputs.doc_id) for path in dict.fromkeys((*inputs.references, *inputs.outputs))
+    }
+    references = _versions(inputs.references, files, "reference", inputs.reference_names, inputs.language)
+    systems = _versions(inputs.outputs, files, "system", inputs.system_names, inputs.language)
+    first = next(iter(references.values()))
+    share_boundaries([first.file], inputs.docs)
+    language = inputs.language or _translated_language(first.file, next(iter(systems.values())).file)
+    for version in (*references.values(), *systems.values()):
+        version.file.check_holds(language, "Give the translated file, or name the language with --tgt.")
+    frame = Frame(first.file, language)
+    source = read_file(inputs.source, doc_id=inputs.doc_id) if inputs.source else files[first.path]
+    source_language = next((code for code in source.languages if code != language), None)
+    comparison = Comparison(
         titles=frame.titles(),
-        references=_fill_gaps([frame.cut(path.name, files[path], language) for path in references]),
-        systems=[frame.cut(name, files[path], language) for name, path in zip(_names(outputs), outputs, strict=True)],
-        source=_source(frame, read_file(source) if source else first, language, is_named=source is not None),
+        references=_fill_gaps([frame.cut(name, version.file, language) for name, version in references.items()]),
+        systems=[frame.cut(name, version.file, language) for name, version in systems.items()],
+        source=frame.cut("Source", source, source_language) if inputs.source or source_language else None,
         language=language,
-        marked=first.marked,
+        marked=first.file.marked,
     )
+    _note_missing_documents(comparison)
+    return comparison
 
 
-class _Frame:
-    """The reference's documents, at which every text is cut. Without boundaries, each segment is one."""
+def _versions(
+    paths: Sequence[Path], files: dict[Path, CorpusFile], role: str, wanted: Sequence[str], language: str | None
+) -> dict[str, _Version]:
+    """The references or the systems by name: those in `paths`, or without any, those that the other files name."""
+    lack = {"reference": "reference. Give one with --ref", "system": "system's output. Give one as HYP"}[role]
+    found = []
+    for path in paths or files:
+        named = {"reference": files[path].references(), "system": files[path].systems()}
+        if paths and not named[role] and any(named.values()):
+            raise UserError(f"{path} holds no {lack}.")
+        parts = [_Version(path, name, part) for name, part in named[role].items()]
+        in_language = [version for version in parts if language in version.file.languages]
+        found += in_language or parts or [_Version(path, None, files[path])] * bool(paths)
+    if not found:
+        raise UserError(f"There is no {lack}.")
+    versions = dict(zip(_names(found), found, strict=True))
+    if unknown := [name for name in wanted if name not in versions]:
+        raise UserError(f'There is no {role} "{unknown[0]}". Choose from: {", ".join(versions)}.')
+    return {name: versions[name] for name in wanted or versions}
 
-    def __init__(self, reference: CorpusFile, language: str | None) -> None:
-        self.reference, self.documents = reference, reference.documents(language)
-        if not any(segment.strip() for document in self.documents for segment in document.segments):
-            raise UserError(f"{reference.name} holds no text. Give the reference translation with --ref.")
 
-    def titles(self) -> list[str]:
-        if not self.reference.marked:
-            return [f"line {line}" for document in self.documents for line in document.segment_lines]
-        numbered = enumerate(self.documents, start=1)
-        return [document.id or f"document {number}" for number, document in numbered if document.segments]
-
-    def cut(self, name: str, file: CorpusFile, language: str | None) -> Text:
-        placed = place(file, file.documents(language), self.reference, self.documents)
-        kept = compress(placed, (document.segments for document in self.documents))
-        documents = [[*map(clean_segment, segments)] for segments in kept]
-        return Text(name, documents if self.reference.marked else [[s] for segments in documents for s in segments])
+def _names(versions: list[_Version]) -> list[str]:
+    """Short names, with the path where two files share one. What is given twice is numbered."""
+    short = [version.part or version.path.name for version in versions]
+    files = Counter(name for name, _ in {(name, version.path) for name, version in zip(short, versions, strict=True)})
+    names = [
+        name if files[name] == 1 else ": ".join(filter(None, [str(version.path), version.part]))
+        for name, version in zip(short, versions, strict=True)
+    ]
+    return [f"{name} ({row + 1})" if name in names[:row] else name for row, name in enumerate(names)]
 
 
 def _translated_language(reference: CorpusFile, output: CorpusFile) -> str | None:
@@ -77,34 +116,22 @@ def _texts(documents: list[Document]) -> list[str]:
     return [segment for document in documents for segment in document.segments]
 
 
-def _names(paths: Sequence[Path]) -> list[str]:
-    """File names, or whole paths where those repeat. A file that is given twice is numbered."""
-    names = [path.name for path in paths] if len({path.name for path in paths}) == len({*paths}) else [*map(str, paths)]
-    return [f"{name} ({row + 1})" if name in names[:row] else name for row, name in enumerate(names)]
-
-
-def _source(frame: _Frame, file: CorpusFile, target: str | None, is_named: bool) -> Text | None:
-    """A file's first other language."""
-    language = next((code for code in file.languages if code != target), None)
-    return frame.cut("Source", file, language) if language or is_named else None
-
-
 def _fill_gaps(references: list[Text]) -> list[Text]:
     """A blank in one reference takes another's text. Left blank, it would excuse a short output."""
-    shapes = {tuple(map(len, reference.documents)) for reference in references}
-    if len(references) == 1 or len(shapes) > 1:
+    lengths = [*map(len, references[0].documents)]
+    if any([*map(len, reference.documents)] != lengths for reference in references):
         return references
-    stand_ins = [
-        [next(filter(None, segments), "") for segments in zip(*documents, strict=True)]
-        for documents in zip(*(reference.documents for reference in references), strict=True)
-    ]
-    return [
-        replace(
-            reference,
-            documents=[
-                [segment or stand_in for segment, stand_in in zip(*pair, strict=True)]
-                for pair in zip(reference.documents, stand_ins, strict=True)
-            ],
-        )
-        for reference in references
-    ]
+    rows = [*zip(*(reference.segments for reference in references), strict=True)]
+    filled = []
+    for number, reference in enumerate(references):
+        segments = (row[number] or next(filter(None, row), "") for row in rows)
+        filled.append(Text(reference.name, [[*islice(segments, length)] for length in lengths]))
+    return filled
+
+
+def _note_missing_documents(comparison: Comparison) -> None:
+    for system in comparison.systems:
+        rows = zip(comparison.titles, comparison.references[0].documents, system.documents, strict=True)
+        if missing := [title for title, ours, theirs in rows if any(ours) and not any(theirs)]:
+            message = '%s has no text for %d %s(s), such as "%s". They count as empty translations.'
+            log.warning(message, system.name, len(missing), comparison.unit, missing[0])

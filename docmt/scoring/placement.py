@@ -1,15 +1,43 @@
-"""Cutting an output at the reference's documents: segment by segment if it can be, else document by document."""
+"""Cutting a text at the reference's documents: segment by segment if it can be, else document by document."""
 
 from itertools import islice
 
-from docmt.document import Document
+from docmt.document import Document, clean_segment
 from docmt.errors import UserError
 from docmt.formats.base import CorpusFile
 from docmt.formats.parallel import in_same_order
 from docmt.formats.text import PlainText, is_break, is_mark
+from docmt.scoring.comparison import Text
 
 
-def place(output: CorpusFile, own: list[Document], reference: CorpusFile, documents: list[Document]) -> list[list[str]]:
+class Frame:
+    """The reference's documents, less the empty ones. Where it marks none, each segment is one."""
+
+    def __init__(self, reference: CorpusFile, language: str | None) -> None:
+        self.reference, self.documents = reference, reference.documents(language)
+        if not any(segment.strip() for document in self.documents for segment in document.segments):
+            raise UserError(f"{reference.name} holds no text. Give the reference translation with --ref.")
+
+    def titles(self) -> list[str]:
+        if not self.reference.marked:
+            return [f"line {line}" for document in self.documents for line in document.segment_lines]
+        numbered = enumerate(self.documents, start=1)
+        return [document.id or f"document {number}" for number, document in numbered if document.segments]
+
+    def cut(self, name: str, file: CorpusFile, language: str | None) -> Text:
+        """A document that the file leaves empty gets a blank for each segment."""
+        placed = _place(file, file.documents(language), self.reference, self.documents)
+        documents = [
+            [*map(clean_segment, theirs)] or [""] * len(ours.segments)
+            for ours, theirs in zip(self.documents, placed, strict=True)
+            if ours.segments
+        ]
+        return Text(name, documents if self.reference.marked else [[s] for segments in documents for s in segments])
+
+
+def _place(
+    output: CorpusFile, own: list[Document], reference: CorpusFile, documents: list[Document]
+) -> list[list[str]]:
     """The segments of the output's `own` documents, for each of the reference's `documents`."""
     both_marked = output.marked and reference.marked
     if both_marked and not isinstance(output, PlainText) and not isinstance(reference, PlainText):

@@ -1,11 +1,24 @@
+import csv
+import json
+
 import pytest
 
 from docmt.errors import UserError
-from docmt.scoring.inputs import read_comparison
+from docmt.scoring.inputs import Inputs, read_comparison
+from tests.commands import docmt
 
 JSONL = '{"id": 1, "en": ["x", "y"], "de": ["A", "B"]}\n{"id": 2, "en": ["z"], "de": ["C"]}\n'
 XML = '<refset trglang="de"><doc docid="1"><seg>A</seg><seg>B</seg></doc><doc docid="2"><seg>C</seg></doc></refset>'
 REFERENCES = {"ref.txt": "A\nB\n\nC\n", "marks.txt": "<d>\nA\nB\n<d>\nC\n", "ref.jsonl": JSONL, "ref.xml": XML}
+REFERENCES |= {"ref.tsv": "doc\tde\n1\tA\n1\tB\n2\tC\n", "ref.sgm": XML.replace("<seg>", "\n<seg>")}
+WMT = """<dataset>
+<doc id="1"><src lang="en"><seg>x</seg></src><ref lang="de" translator="A"><seg>A</seg></ref>
+<ref lang="de" translator="B"><seg>B</seg></ref>
+<hyp lang="de" system="one"><seg>1</seg></hyp><hyp lang="de" system="two"><seg>2</seg></hyp></doc>
+<doc id="2"><src lang="en"><seg>y</seg></src><ref lang="de" translator="A"><seg>AA</seg></ref>
+<hyp lang="de" system="one"><seg>11</seg></hyp></doc>
+<doc id="suite"><src lang="en"><seg>z</seg></src><hyp lang="de" system="one"><seg>111</seg></hyp></doc>
+</dataset>"""
 
 
 @pytest.fixture
@@ -13,7 +26,7 @@ def compare(tmp_path):
     def read(output, reference, names=("out.txt", "ref.txt"), language=None):
         for name, text in zip(names, (output, reference), strict=True):
             (tmp_path / name).write_text(text, encoding="utf-8")
-        return read_comparison([tmp_path / names[0]], [tmp_path / names[1]], None, language)
+        return read_comparison(Inputs([tmp_path / names[0]], [tmp_path / names[1]], language))
 
     return read
 
@@ -98,6 +111,38 @@ def test_a_gap_in_one_reference_is_filled_from_another(tmp_path):
     first, second = tmp_path / "a.txt", tmp_path / "b.txt"
     first.write_text("A\nB\n\nC\n")
     second.write_text("a\n\nc\n")
-    comparison = read_comparison([first, first], [first, second])
+    comparison = read_comparison(Inputs([first, first], [first, second]))
     assert comparison.references[1].documents == [["a", "B"], ["c"]]
     assert [system.name for system in comparison.systems] == ["a.txt", "a.txt (2)"]
+
+
+def test_wmt_xml_brings_its_source_references_and_systems(tmp_path, caplog):
+    path = tmp_path / "wmt.xml"
+    path.write_text(WMT)
+    for inputs in (Inputs([path], []), Inputs([], [path]), Inputs([path], [path])):
+        comparison = read_comparison(inputs)
+        texts = {text.name: text.segments for text in (comparison.source, *comparison.references, *comparison.systems)}
+        assert texts == {"Source": ["x", "y"], "A": ["A", "AA"], "B": ["B", "AA"], "one": ["1", "11"], "two": ["2", ""]}
+    assert 'two has no text for 1 document(s), such as "2"' in caplog.text
+    chosen = read_comparison(Inputs([path], [], system_names=["two", "one"], reference_names=["B"]))
+    assert [text.segments for text in (*chosen.references, *chosen.systems)] == [["B"], ["2"], ["1"]]
+    with pytest.raises(UserError, match=r'no system "three".* one, two'):
+        read_comparison(Inputs([path], [], system_names=["three"]))
+
+
+@pytest.mark.parametrize(("tag", "message"), [("ref", "no reference"), ("hyp", "no system's output")])
+def test_one_role_in_wmt_xml_never_stands_in_for_the_other(compare, tag, message):
+    text = WMT.replace(f"<{tag} ", "<other ").replace(f"</{tag}>", "</other>")
+    with pytest.raises(UserError, match=message):
+        compare(text, text, ("out.xml", "ref.xml"))
+
+
+def test_wmt22s_official_scores(corpora):
+    with (corpora / "wmt22/automatic-scores.de-fr.tsv").open() as table:
+        official = {(row["system"], row["metric"]): row["score"] for row in csv.DictReader(table, delimiter="\t")}
+    systems = json.loads(docmt("score", corpora / "wmt22/wmttest2022.de-fr.all.xml", "--json").stdout)
+    assert len(systems) == 6
+    for system in systems:
+        for ours, theirs in (("s-bleu", "bleu-A"), ("chrf", "chrf-A")):
+            expected = float(official[system["system"], theirs])
+            assert system["metrics"][ours]["score"] == pytest.approx(expected, abs=0.01)
