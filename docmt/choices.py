@@ -15,3 +15,5 @@ Format = Literal["text", "tsv", "csv", "jsonl", "parquet", "xml", "sgml", "tags"
 SignificanceTest = Literal["bootstrap", "randomisation"]
 
 DEFAULT_BEAM = 4
+DEFAULT_MAX_TOKENS = 1_024
+DEFAULT_MAX_RATIO = 6.0

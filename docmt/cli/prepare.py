@@ -1,14 +1,12 @@
 """`docmt prepare`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
-from docmt.cli.tables import print_table
-
-if TYPE_CHECKING:
-    from docmt.corpus.report import Report
+from docmt.choices import DEFAULT_MAX_RATIO, DEFAULT_MAX_TOKENS
+from docmt.errors import UserError
 
 
 def prepare(
@@ -22,7 +20,9 @@ def prepare(
     dev: Annotated[
         list[str] | None, Option(metavar="PATTERN", help="Validation files. Without them, documents are held out.")
     ] = None,
-    test: Annotated[list[str] | None, Option(metavar="PATTERN", help="Test files, kept out of training.")] = None,
+    test: Annotated[
+        list[str] | None, Option(metavar="[NAME=]PATTERN", help="Test files, kept out of training. Each NAME is a set.")
+    ] = None,
     model: Annotated[
         str, Option("--model", metavar="MODEL", help="A hub name, a folder, a RUN, scratch:base or scratch:tiny.")
     ] = "facebook/m2m100_418M",
@@ -30,40 +30,68 @@ def prepare(
         Path | None, Option(metavar="FILE", help="For plain training text: a document id per line, or start offsets.")
     ] = None,
     dev_docs: Annotated[Path | None, Option(metavar="FILE", help="The same for --dev.")] = None,
-    test_docs: Annotated[Path | None, Option(metavar="FILE", help="The same for --test.")] = None,
+    test_docs: Annotated[list[str] | None, Option(metavar="[NAME=]FILE", help="The same for a test set.")] = None,
+    doc_id: Annotated[
+        str | None,
+        Option(
+            metavar="FIELD[:REGEX]", help="The column, key or TMX attribute, or part of it, that names the document."
+        ),
+    ] = None,
+    synthesize: Annotated[
+        bool, Option("--synthesize", help="Translate the training target into each auxiliary where that is missing.")
+    ] = False,
+    synthesis_model: Annotated[
+        str | None, Option(metavar="MODEL", help="Synthesize with this model. [default: that of --model]")
+    ] = None,
+    min_sentences: Annotated[int, Option(metavar="N", min=1, help="Drop shorter training documents.")] = 1,
+    max_sentences: Annotated[int | None, Option(metavar="N", min=1, help="Drop longer training documents.")] = None,
+    max_words: Annotated[int | None, Option(metavar="N", min=1, help="Drop sentences with more words.")] = None,
+    max_tokens: Annotated[
+        int, Option(metavar="N", min=1, help="Drop sentences with more tokens.")
+    ] = DEFAULT_MAX_TOKENS,
+    max_ratio: Annotated[
+        float, Option(metavar="X", min=1, help="Drop pairs whose lengths differ by a larger factor.")
+    ] = DEFAULT_MAX_RATIO,
+    drop_whole_documents: Annotated[
+        bool, Option("--drop-whole-documents", help="A bad sentence drops its document, not only itself.")
+    ] = False,
+    keep_duplicates: Annotated[bool, Option("--keep-duplicates", help="Keep copies of a document.")] = False,
+    keep_boilerplate: Annotated[
+        bool, Option("--keep-boilerplate", help="Keep text that many documents start or end with.")
+    ] = False,
     seed: Annotated[int, Option(metavar="N", help="Chooses the held-out documents.")] = 1,
 ) -> None:
     """Turn parallel documents into a dataset for a model.
 
-    A PATTERN is a file, a folder or a quoted glob of plain text, JSONL or IWSLT XML. A file's language
-    comes from its markup, its name (talks.de) or its folder; de=PATTERN states it.
+    A PATTERN is a file, a folder or a quoted glob: plain text, TSV, CSV, JSONL, Parquet, TMX, or IWSLT's or
+    WMT's formats, also as .gz. A file's language comes from its markup, its name (talks.de) or its folder;
+    de=PATTERN states it. Filters apply to the training data only.
     """
+    from docmt.cli.summary import print_summary
+    from docmt.corpus.filters import Filters
     from docmt.corpus.gathering import Languages, SplitFiles
+    from docmt.corpus.patterns import by_test_set
     from docmt.corpus.prepare import prepare
     from docmt.languages import parse_language
 
     languages = Languages(parse_language(src), parse_language(tgt), [*map(parse_language, aux or [])])
-    files = {
-        "train": SplitFiles(train, docs),
-        "dev": SplitFiles(dev or [], dev_docs),
-        "test": SplitFiles(test or [], test_docs),
-    }
-    _print_summary(prepare(out, files, languages, model, seed))
-
-
-def _print_summary(report: "Report") -> None:
-    train = report.splits["train"]
-    headers = ["Split", "Documents", "Sentences", *(f"{language} tokens" for language in train.tokens)]
-    headers += [f"With {language}" for language in train.aux]
-    rows = [
-        [
-            name,
-            f"{split.documents:,}",
-            f"{split.sentences:,}",
-            *(f"{split.tokens[language]:,}" if split.tokens else "" for language in train.tokens),
-            *(f"{count / split.sentences:.1%}" for count in split.aux.values()),
-        ]
-        for name, split in report.splits.items()
-    ]
-    notes = [f"Dropped {count:,} training sentences: {reason}." for reason, count in report.dropped.items()]
-    print_table(headers, rows, notes)
+    files = {"train": SplitFiles(train, docs, doc_id), "dev": SplitFiles(dev or [], dev_docs, doc_id)}
+    listings = {name: Path(given[-1]) for name, given in by_test_set(test_docs or [], languages.all).items()}
+    for name, patterns in by_test_set(test or [], languages.all).items():
+        files[name] = SplitFiles(patterns, listings.pop(name, None), doc_id)
+    if listings:
+        raise UserError(
+            f'--test-docs is for a test set "{min(listings)}", and there is none. Give both the same NAME=.'
+        )
+    filters = Filters(
+        min_sentences=min_sentences,
+        max_sentences=max_sentences,
+        max_words=max_words,
+        max_tokens=max_tokens,
+        max_ratio=max_ratio,
+        keep_duplicates=keep_duplicates,
+        keep_boilerplate=keep_boilerplate,
+        drop_whole_documents=drop_whole_documents,
+    )
+    synthesis_model = synthesis_model or (model if synthesize else None)
+    print_summary(prepare(out, files, languages, model, seed, filters=filters, synthesis_model=synthesis_model))

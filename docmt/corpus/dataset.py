@@ -4,11 +4,12 @@ A split is a folder with `bounds.npy` (each document's first segment, then the n
 each language in each role that it plays, a column: `de.target.tokens.npy` and `de.target.offsets.npy`.
 """
 
+import hashlib
 from collections.abc import Iterable
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from pydantic import Field
 
 from docmt.errors import UserError
 from docmt.stored import Record
@@ -18,6 +19,8 @@ from docmt.windows import Integers, offsets_of
 
 INFO_FILE = "dataset.json"
 SCRATCH_FOLDER = "scratch"
+TEST_SETS_FOLDER = "tests"
+SIDES: tuple[Side, Side] = ("source", "target")
 
 ColumnName = tuple[str, Side]
 
@@ -27,6 +30,8 @@ class DatasetInfo(Record):
     source: str
     target: str
     auxiliaries: list[str]
+    # The named ones, in the order in which test.jsonl pools them.
+    test_sets: list[str] = Field(default_factory=list)
     # Fingerprints: of the model's vocabulary, and of all the stored arrays.
     vocabulary: str
     content: str
@@ -34,8 +39,7 @@ class DatasetInfo(Record):
 
 def column_names(source: str, target: str, auxiliaries: Iterable[str]) -> list[ColumnName]:
     """An auxiliary is both read and written, and Marian tokenises the two differently."""
-    sides: tuple[Side, Side] = ("source", "target")
-    return [(source, "source"), (target, "target"), *((aux, side) for aux in auxiliaries for side in sides)]
+    return [(source, "source"), (target, "target"), *((aux, side) for aux in auxiliaries for side in SIDES)]
 
 
 class Column:
@@ -65,24 +69,30 @@ class Dataset:
         self.folder = folder
         self.info = DatasetInfo.read(folder / INFO_FILE)
         self.train, self.dev = (Split(folder / name, self.info) for name in ("train", "dev"))
+        self.test_sets = {name: folder / TEST_SETS_FOLDER / f"{name}.jsonl" for name in self.info.test_sets}
 
 
-def write_bounds(folder: Path, document_lengths: list[int]) -> None:
-    folder.mkdir(parents=True)
-    np.save(folder / "bounds.npy", offsets_of(document_lengths))
+def write_bounds(folder: Path, bounds: Integers) -> None:
+    folder.mkdir()
+    np.save(folder / "bounds.npy", bounds)
 
 
-def write_column(folder: Path, name: ColumnName, batches: Iterable[list[Tokens]]) -> np.ndarray:
-    """Store the segments of all the batches, and return their tokens."""
-    arrays, lengths = [], list[int]()
-    for batch in batches:
-        arrays.append(np.fromiter(chain.from_iterable(batch), np.int32))
-        lengths += map(len, batch)
-    tokens = np.concatenate(arrays)
+def write_column(folder: Path, name: ColumnName, lengths: Integers, blocks: Iterable[bytes]) -> None:
+    """`blocks` hold the segments' tokens as int32."""
     tokens_file, offsets_file = _column_files(folder, name)
-    np.save(tokens_file, tokens)
     np.save(offsets_file, offsets_of(lengths))
-    return tokens
+    with tokens_file.open("wb") as stream:
+        header = {"descr": np.dtype(np.int32).str, "fortran_order": False, "shape": (int(lengths.sum()),)}
+        np.lib.format.write_array_header_1_0(stream, header)
+        stream.writelines(blocks)
+
+
+def fingerprint(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for path in sorted(folder.glob("*/*.npy")):
+        with path.open("rb") as stream:
+            digest.update(path.name.encode() + hashlib.file_digest(stream, "sha256").digest())
+    return digest.hexdigest()
 
 
 def _column_files(folder: Path, name: ColumnName) -> list[Path]:

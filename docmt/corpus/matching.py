@@ -1,37 +1,63 @@
-"""Finding the same text in another corpus, whatever its spacing, case and punctuation."""
+"""Finding the same document in another corpus, even where its id and its segments' breaks differ."""
 
-import re
-import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator
+from functools import cached_property, lru_cache, partial
 
-from docmt.document import ParallelDocument
+from docmt.corpus.candidates import Documents, candidate_pairs
+from docmt.corpus.keys import match_words
 
-_NOT_WORD = re.compile(r"\W+")
-# A segment in more documents than this, such as "Thank you.", says nothing about which one it is from.
-_MOST_DOCUMENTS = 20
-
-
-def match_key(segment: str) -> str:
-    return _NOT_WORD.sub("", unicodedata.normalize("NFKC", segment).casefold()) or segment
+# Sizes are those of match keys. A shorter segment, such as "Thank you very much.", is in any corpus.
+TELLING_SEGMENT = 20
+# What documents with the same id must have in common, since ids collide across corpora.
+_TELLING_FOR_NAMESAKES = 40
+_MOST_SEARCHES = 300
 
 
-class TextIndex:
-    """The documents that have a language, by their segments in it."""
+def matching_documents(ours: Documents, theirs: Documents, least: int) -> Iterator[tuple[int, int]]:
+    """The pairs in which one is mostly in the other, with a size of at least `least`, or that are namesakes.
 
-    def __init__(self, documents: Iterable[ParallelDocument], language: str) -> None:
-        self.documents = [document for document in documents if language in document.sides]
-        self.keys = [[*map(match_key, document.sides[language])] for document in self.documents]
-        self._holders: dict[str, list[int]] = defaultdict(list)
-        for number, keys in enumerate(self.keys):
-            for key in set(keys):
-                if len(self._holders[key]) < _MOST_DOCUMENTS:
-                    self._holders[key].append(number)
+    Each of our documents comes with its likeliest match first.
+    """
+    our_text, their_text = (lru_cache(size)(partial(_Text, side)) for size, side in ((1, ours), (4096, theirs)))
+    for our, their in candidate_pairs(ours, theirs):
+        first, second = our_text(our), their_text(their)
+        namesakes = our in ours.ids and ours.ids[our] == theirs.ids.get(their)
+        if (
+            (namesakes and first.telling_overlap(second) >= _TELLING_FOR_NAMESAKES)
+            or first.is_mostly_in(second, least)
+            or second.is_mostly_in(first, least)
+        ):
+            yield our, their
 
-    def shared_characters(self, keys: Sequence[str]) -> Counter[int]:
-        """For each indexed document that has any of `keys`, how many of their characters it has."""
-        shared: Counter[int] = Counter()
-        for key in keys:
-            for number in self._holders.get(key, ()):
-                shared[number] += len(key)
-        return shared
+
+class _Text:
+    def __init__(self, documents: Documents, number: int) -> None:
+        start, stop = documents.bounds[number : number + 2].tolist()
+        self._read = partial(documents.text.read, start, stop)
+        facts = documents.text.facts[start:stop]
+        self.keys: list[int] = facts["key"].tolist()
+        self.sizes: list[int] = facts["size"].tolist()
+        self.size_of = dict(zip(self.keys, self.sizes, strict=True))
+
+    @cached_property
+    def segments(self) -> list[str]:
+        return self._read()
+
+    @cached_property
+    def words(self) -> str:
+        return match_words(self.segments)
+
+    def telling_overlap(self, other: "_Text") -> int:
+        return sum(size for key, size in self.size_of.items() if size >= TELLING_SEGMENT and key in other.size_of)
+
+    def is_mostly_in(self, other: "_Text", least: int) -> bool:
+        size = sum(self.sizes)
+        needed = max(size // 2 + 1, least)
+        rest = [row for row, key in enumerate(self.keys) if key not in other.size_of]
+        found = size - sum(self.sizes[row] for row in rest)
+        if found >= needed or min(size, sum(other.sizes)) < needed:
+            return found >= needed
+        # The rest may be there with other breaks. Each search reads the whole text, so a long one gets a sample.
+        step = len(rest) // _MOST_SEARCHES + 1
+        within = (row for row in rest[::step] if match_words([self.segments[row]]) in other.words)
+        return found + step * sum(self.sizes[row] for row in within) >= needed

@@ -12,7 +12,9 @@ from docmt.languages import find_language, find_pairs
 _WORD = r"(?<![^\W_])(?:{})(?![^\W_])"
 # A code or a name, with any script or region: de, deu_Latn, zho-CN, German.
 _LANGUAGE = re.compile(_WORD.format(r"([A-Za-z]{2,})(?:[-_](?:[A-Z][a-z]{3}|[A-Z]{2}))?"))
-_ROLE = re.compile(_WORD.format("src|ref|source|target|tgt|trg"), re.IGNORECASE)
+# WMT letters its references: `ref.A`.
+_ROLE = re.compile(_WORD.format(r"ref\.?[A-D]|(?i:src|ref|source|target|tgt|trg)"))
+_OUTPUT = re.compile(r"\.hyp\.")
 
 
 @dataclass(frozen=True)
@@ -22,20 +24,26 @@ class FileName:
     corpus: str
     # The languages of an `en-de` in the name or the folder, which name the corpus and not the file.
     pair: frozenset[str]
+    # Whether it is named as WMT names a system's output.
+    is_output: bool
 
 
 def read_name(path: Path, languages: Collection[str]) -> FileName:
-    """The language is the rightmost of `languages` in the file's name, or else its folder's."""
-    name, folder = path.name, path.parent.resolve()
+    """The language is the rightmost of `languages` in the file's name, or else that of the nearest folder."""
+    name, folders = re.sub(r"(?i)\.gz$", "", path.name), list(path.parent.resolve().parts)
     pairs, language = find_pairs(name), None
+    pair = frozenset().union(*(pairs or find_pairs(folders[-1])).values())
     for word in reversed(list(_LANGUAGE.finditer(name))):
         # What looks like a script may be another word, as in `de_Test`.
-        spelling = word[0] if tag_is_valid(word[0]) else word[1]
+        spelling = word[0] if word[0] == word[1] or tag_is_valid(word[0]) else word[1]
         if find_language(spelling) in languages and not any(word.start() in span for span in pairs):
             language, name = find_language(spelling), name[: word.start()] + name[word.start() + len(spelling) :]
             break
-    of_folder = None if find_pairs(folder.name) else find_language(folder.name)
-    if of_folder in languages and language in (None, of_folder):
-        language, folder = of_folder, folder.parent
-    pair = frozenset().union(*(pairs or find_pairs(folder.name)).values())
-    return FileName(language, str(folder / _ROLE.sub("", name).lower()), pair)
+    # Above its own folder, only those count that the user's pattern goes through.
+    for level in range(1, min(max(len(path.parts) - 1, 1), len(folders)) + 1):
+        of_folder = None if find_pairs(folders[-level]) else find_language(folders[-level])
+        if of_folder in languages and language in (None, of_folder):
+            language, folders[-level] = of_folder, ""
+            break
+    corpus = str(Path(*folders, _ROLE.sub("", name).lower()))
+    return FileName(language, corpus, pair, bool(_OUTPUT.search(path.name)))

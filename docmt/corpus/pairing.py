@@ -1,99 +1,92 @@
-"""From PATTERNs to corpora: finding the files, and which of them are sides of one another."""
+"""From files to corpora: each file's languages, and which files are sides of one another."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from glob import glob
 from pathlib import Path
 
-from docmt.corpus.names import read_name
+from docmt.corpus.names import FileName, read_name
+from docmt.corpus.patterns import expand
 from docmt.errors import UserError
 from docmt.formats import format_of, read_file
 from docmt.formats.base import CorpusFile, NotACorpusError
-from docmt.languages import find_language
 from docmt.progress import log
 
-# Each language's file. One JSONL file may stand for several.
+# Each language's file. One file may stand for several.
 Sides = dict[str, CorpusFile]
 
 
-def pair_files(patterns: Sequence[str], languages: Sequence[str]) -> list[Sides]:
+def pair_files(patterns: Sequence[str], languages: Sequence[str], doc_id: str | None = None) -> list[Sides]:
     corpora: dict[str, Sides] = defaultdict(dict)
-    labelled = set()
     skipped = []
-    for path, label in _expand(patterns).items():
+    paths = expand(patterns)
+    for path, label in paths.items():
         if label and label not in languages:
             raise UserError(f"{label}={path} is in a language that no option names. Add --aux {label}.")
-        if format_of(path) is None and path.is_file():
-            skipped.append(path)
-            continue
         name = read_name(path, [label] if label else languages)
         try:
-            file = read_file(path)
+            sides = {label: read_file(path, doc_id=doc_id)} if label else _sides_in(path, name, languages, doc_id)
         except NotACorpusError:
+            if label or len(paths) == 1 or path in map(Path, patterns):
+                raise
+            sides = {}
+        if not sides:
             skipped.append(path)
-            continue
-        stated = [label] if label else file.languages or [name.language or ""]
-        held = [language for language in stated if language in languages]
-        corpus = name.corpus if len(stated) == 1 else str(path)
-        in_other_pair = not label and len(held) == 1 and not name.pair <= {code.partition("-")[0] for code in languages}
-        if not held or in_other_pair:
-            skipped.append(path)
-            continue
-        for language in held:
-            if language in corpora[corpus]:
-                raise UserError(
-                    f"{corpora[corpus][language].name} and {path} are both the {language} side of one corpus. "
-                    "Leave one out of the pattern."
-                )
-            corpora[corpus][language] = file
-        if label:
-            labelled.add(corpus)
+        corpus = name.corpus if len(sides) == 1 else str(path)
+        for language, file in sides.items():
+            _require_same_text(corpora[corpus].setdefault(language, file), file, language)
     if skipped:
         names = ", ".join(path.name for path in skipped[:3]) + (", …" if len(skipped) > 3 else "")
         log.warning("Skipped %d file(s) in another language or format: %s", len(skipped), names)
-    return _require_partners(_join_labelled(corpora, labelled), patterns, languages)
+    joined = _join_labelled(corpora) if any(paths.values()) else list(corpora.values())
+    _require_partners(joined, patterns, languages)
+    return [{language: sides[language] for language in languages if language in sides} for sides in joined]
 
 
-def _expand(patterns: Sequence[str]) -> dict[Path, str | None]:
-    """Each file, with its language where the pattern is `de=PATTERN`."""
-    files: dict[Path, tuple[Path, str | None]] = {}
-    for pattern in patterns:
-        prefix, _, rest = pattern.partition("=")
-        label = find_language(prefix) if rest and not Path(pattern).exists() else None
-        place = Path(rest if label else pattern).expanduser()
-        matches = [place] if place.exists() else [*map(Path, glob(str(place), recursive=True))]  # noqa: PTH207
-        found = [path for match in sorted(matches) for path in _files_in(match)]
-        if not found:
-            raise UserError(f"{place}: no such file. Give a file, a folder that holds files, or a quoted glob.")
-        files |= {path.parent.resolve() / path.name: (path, label) for path in found}  # Two routes give one file.
-    return dict(files.values())
+def _sides_in(path: Path, name: FileName, languages: Sequence[str], doc_id: str | None) -> Sides:
+    """Nothing for a file of another language or pair, or a system's output."""
+    in_other_pair = not name.pair <= {language.partition("-")[0] for language in languages}
+    if name.is_output or (format_of(path) == "text" and (in_other_pair or not name.language)):
+        return {}
+    file = read_file(path, doc_id=doc_id)
+    stated = file.languages or [name.language or ""]
+    held = [language for language in stated if language in languages]
+    is_usable = len(held) > 1 or (len(stated) == 1 and not in_other_pair)
+    return dict.fromkeys(held, file) if is_usable and (file.references() or not file.systems()) else {}
 
 
-def _files_in(place: Path) -> list[Path]:
-    if not place.is_dir():
-        return [place]
-    visible = (path for path in place.rglob("*") if not any(part[0] == "." for part in path.relative_to(place).parts))
-    return sorted(filter(Path.is_file, visible))
+def _require_same_text(first: CorpusFile, second: CorpusFile, language: str) -> None:
+    """WMT gives a language both as a source and as a reference. Either will do if they are the same."""
+
+    def words(file: CorpusFile) -> list[list[str]]:
+        return [segment.split() for document in file.documents(language) for segment in document.segments]
+
+    if first is not second and words(first) != words(second):
+        raise UserError(
+            f"{first.name} and {second.name} are both the {language} side of one corpus, and they differ. "
+            "Leave one out of the pattern."
+        )
 
 
-def _join_labelled(corpora: dict[str, Sides], labelled: set[str]) -> list[Sides]:
-    """Files that the user gave a language each are one corpus, whatever their names."""
-    alone = [corpus for corpus, sides in corpora.items() if corpus in labelled and len(sides) == 1]
-    joined = {language: file for corpus in alone for language, file in corpora[corpus].items()}
-    if len(joined) != len(alone) or not alone:
-        return list(corpora.values())
-    return [sides for corpus, sides in corpora.items() if corpus not in alone] + [joined]
+def _join_labelled(corpora: dict[str, Sides]) -> list[Sides]:
+    """Where the user states languages, the files left alone are one corpus or, if there are more, pair by name."""
+    alone = {corpus: sides for corpus, sides in corpora.items() if len(sides) == 1}
+    one_of_each = len({language for sides in alone.values() for language in sides}) == len(alone)
+    joined: dict[str, Sides] = defaultdict(dict)
+    for corpus, sides in alone.items():
+        for language, file in sides.items():
+            partners = joined["" if one_of_each else Path(corpus).name]
+            _require_same_text(partners.setdefault(language, file), file, language)
+    return [*(sides for corpus, sides in corpora.items() if corpus not in alone), *joined.values()]
 
 
-def _require_partners(corpora: list[Sides], patterns: Sequence[str], languages: Sequence[str]) -> list[Sides]:
+def _require_partners(corpora: list[Sides], patterns: Sequence[str], languages: Sequence[str]) -> None:
     advice = (
-        f"Give plain text, JSONL or IWSLT XML with names that differ only in language (talks.{languages[0]}, "
-        f"talks.{languages[1]}), or state each file's language as {languages[1]}=FILE."
+        f"Give files whose names differ only in language (talks.{languages[0]}, talks.{languages[1]}), "
+        f"or state each file's language as {languages[1]}=FILE."
     )
     if patterns and not corpora:
-        raise UserError(f"{', '.join(patterns)} holds no text in {' or '.join(languages)}. {advice}")
+        raise UserError(f"{', '.join(patterns)} holds no corpus in {' and '.join(languages[:2])}. {advice}")
     for sides in corpora:
         if len(sides) == 1:
             [(language, file)] = sides.items()
             raise UserError(f"{file.name} ({language}) has no partner in another language. {advice}")
-    return corpora

@@ -1,139 +1,120 @@
-"""`prepare`: gather the splits, tokenise them for a model, and store them as DATA."""
+"""`prepare`: gather the splits, filter and tokenise them for a model, and store them as DATA."""
 
-import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 
-from docmt.corpus.dataset import (
-    INFO_FILE,
-    SCRATCH_FOLDER,
-    DatasetInfo,
-    column_names,
-    write_bounds,
-    write_column,
-)
-from docmt.corpus.gathering import Languages, SplitFiles, gather_splits, with_both_sides
-from docmt.corpus.report import REPORT_FILE, Report, report_split
-from docmt.document import ParallelDocument
-from docmt.errors import UserError
+import numpy as np
+
+from docmt.corpus import checks
+from docmt.corpus.columns import Columns
+from docmt.corpus.dataset import INFO_FILE, SCRATCH_FOLDER, TEST_SETS_FOLDER, DatasetInfo, fingerprint
+from docmt.corpus.filters import Filters, filter_text, filter_tokens
+from docmt.corpus.gathering import Languages, SplitFiles
+from docmt.corpus.report import REPORT_FILE, Report, SplitReport, report_split
+from docmt.corpus.selection import Selection
+from docmt.corpus.splits import make_splits
+from docmt.corpus.store import Corpus, Passage
+from docmt.corpus.synthesis import Synthesis
 from docmt.files import staged
 from docmt.formats.jsonl import dump_documents
-from docmt.languages import describe
-from docmt.progress import Advance, log, track
-from docmt.vocabulary.layout import Tokens
 from docmt.vocabulary.location import locate_model
-from docmt.vocabulary.scratch import find_scratch_model, write_scratch_model
-from docmt.vocabulary.vocabulary import Side, Vocabulary
+from docmt.vocabulary.scratch import MOST_SENTENCES, ScratchModel, find_scratch_model, write_scratch_model
+from docmt.vocabulary.vocabulary import Vocabulary
 
-_TOKENISED_SPLITS = ("train", "dev")
-_SEGMENTS_PER_BATCH = 10_000
-# With a larger share of unknown tokens, the vocabulary does not cover the language.
-_MOST_UNKNOWN = 0.1
+_MOST_LACKING = 200
 
 
-def prepare(out: Path, files: dict[str, SplitFiles], languages: Languages, model: str, seed: int) -> Report:
-    """`files` has the keys train, dev and test."""
-    _check_request(out, languages)
+def prepare(
+    out: Path,
+    files: dict[str, SplitFiles],
+    languages: Languages,
+    model: str,
+    seed: int,
+    *,
+    filters: Filters | None = None,
+    synthesis_model: str | None = None,
+) -> Report:
+    """`files` has the key train, and any of dev, test and the names of test sets."""
+    filters = filters or Filters()
+    checks.check_distinct(languages)
+    checks.check_replaceable(out)
     scratch = find_scratch_model(model)
     if not scratch:
         vocabulary = Vocabulary(locate_model(model))
         model = vocabulary.location.name
-        _check_languages(vocabulary, languages)
-    splits, dropped = gather_splits(files, languages, seed)
-    reports = {name: report_split(documents, languages.auxiliaries) for name, documents in splits.items()}
-    for auxiliary, segments in reports["train"].aux.items():
-        if not segments:
-            raise UserError(
-                f"No training segment has {describe(auxiliary)}. Add --train files that pair it with "
-                f"{languages.source} or {languages.target} for the same documents, or leave out --aux {auxiliary}."
-            )
+        checks.check_model_languages(vocabulary, languages)
+    synthesis = Synthesis(synthesis_model, languages, out) if synthesis_model else None
+
     with staged(out) as folder:
+        folder.mkdir()
+        splits = make_splits(files, languages, filters, seed, folder)
+        train = splits.train
+        filter_text(train, filters)
+        synthetic = synthesis.fill(train.corpus, train.kept) if synthesis else {}
+        checks.check_auxiliaries(train)
         if scratch:
-            texts = [text for language in languages.all for text in _column(splits["train"], language) if text]
-            write_scratch_model(scratch, texts, languages.all, folder / SCRATCH_FOLDER)
-            vocabulary = Vocabulary(locate_model(str(folder / SCRATCH_FOLDER)))
-        for name in _TOKENISED_SPLITS:
-            reports[name].tokens = _tokenise(
-                folder / name, with_both_sides(splits[name], languages), languages, vocabulary
-            )
-        for name in splits.keys() - {"train"}:
-            (folder / f"{name}.jsonl").write_bytes(dump_documents(splits[name]).encode())
+            vocabulary = _learn_vocabulary(scratch, train, folder / SCRATCH_FOLDER)
+
+        report = _store_training(folder, train, vocabulary, filters)
+        report.splits["train"].synthetic = {name: int(rows[train.kept].sum()) for name, rows in synthetic.items()}
+        report.splits["dev"] = _store_held_out(folder / "dev.jsonl", splits.dev, vocabulary, arrays=folder / "dev")
+        if splits.tests:
+            pooled = Corpus(_passages(splits.tests.values()), languages, folder)
+            report.splits["test"] = _store_held_out(folder / "test.jsonl", pooled, vocabulary)
+        for name, corpus in splits.tests.items() if splits.tests.keys() != {"test"} else ():
+            report.test_sets[name] = _store_held_out(folder / TEST_SETS_FOLDER / f"{name}.jsonl", corpus, vocabulary)
         DatasetInfo(
             model=model,
             source=languages.source,
             target=languages.target,
             auxiliaries=languages.auxiliaries,
+            test_sets=list(report.test_sets),
             vocabulary=vocabulary.fingerprint,
-            content=_fingerprint(folder),
+            content=fingerprint(folder),
         ).write(folder / INFO_FILE)
-        report = Report(splits=reports, dropped=dropped)
         report.write(folder / REPORT_FILE)
+    if synthesis:
+        synthesis.clear()
     return report
 
 
-def _check_request(out: Path, languages: Languages) -> None:
-    if len(set(languages.all)) < len(languages.all):
-        raise UserError(f"--src, --tgt and --aux name a language twice ({', '.join(languages.all)}). Name each once.")
-    if not out.exists():
-        return
-    ours = {INFO_FILE, REPORT_FILE, SCRATCH_FOLDER, *_TOKENISED_SPLITS, "dev.jsonl", "test.jsonl"}
-    present = {path.name for path in out.iterdir() if path.name != ".DS_Store"} if out.is_dir() else {out.name}
-    if present and not (out / INFO_FILE).exists():
-        raise UserError(f"{out} exists and is not a dataset, so it is left alone. Give --out a new folder.")
-    if present - ours:
-        raise UserError(
-            f"Replacing the dataset {out} would delete {min(present - ours)}, which `prepare` did not write. "
-            "Move that, or give --out a new folder."
-        )
+def _learn_vocabulary(scratch: ScratchModel, train: Selection, folder: Path) -> Vocabulary:
+    sides, rows = train.corpus.sides, np.flatnonzero(train.kept)
+    sample = rows[:: len(rows) * len(sides) // MOST_SENTENCES + 1]
+    write_scratch_model(
+        scratch, [text for side in sides.values() for text in side.stream(sample) if text], [*sides], folder
+    )
+    return Vocabulary(locate_model(str(folder)))
 
 
-def _check_languages(vocabulary: Vocabulary, languages: Languages) -> None:
-    vocabulary.layout(languages.source, languages.target)
-    for auxiliary in languages.auxiliaries:
-        if not vocabulary.is_multilingual:
-            log.warning(
-                "%s cannot both read and write %s, so it trains `main` only.", vocabulary.location.name, auxiliary
-            )
-        else:
-            vocabulary.layout(auxiliary, auxiliary)
+def _store_training(folder: Path, train: Selection, vocabulary: Vocabulary, filters: Filters) -> Report:
+    languages = train.corpus.languages
+    columns = Columns("train", train.corpus, train.kept, vocabulary)
+    checks.check_coverage(columns, vocabulary, languages)
+    tokenised = columns.by_language()
+    filter_tokens(train, filters, [tokenised[language].lengths for language in languages.pair])
+    columns.write(folder / "train", train.kept)
+    return Report(
+        splits={"train": report_split(train.corpus, train.kept, columns.lengths(train.kept))},
+        dropped=+train.dropped,
+        lacking={name: dict(islice(column.lacking.items(), _MOST_LACKING)) for name, column in tokenised.items()},
+    )
 
 
-def _column(documents: list[ParallelDocument], language: str) -> list[str]:
-    return [text for document in documents for text in document.sides.get(language) or [""] * len(document)]
+def _store_held_out(text: Path, corpus: Corpus, vocabulary: Vocabulary, arrays: Path | None = None) -> SplitReport:
+    """As text, whole. Validation also needs it as `arrays`, without the rows that lack a side."""
+    text.parent.mkdir(exist_ok=True)
+    text.write_bytes(dump_documents(passage.text for passage in _passages([corpus])).encode())
+    rows = corpus.spread(corpus.is_main)
+    columns = Columns(text.stem, corpus, rows, vocabulary)
+    if arrays:
+        columns.write(arrays, rows & corpus.complete)
+    return report_split(corpus, rows, columns.lengths(rows))
 
 
-def _tokenise(
-    folder: Path, documents: list[ParallelDocument], languages: Languages, vocabulary: Vocabulary
-) -> dict[str, int]:
-    """Store a split, and count each language's tokens."""
-    write_bounds(folder, [*map(len, documents)])
-    names = column_names(languages.source, languages.target, languages.auxiliaries)
-    counts = {}
-    with track(f"Tokenising {folder.name}", len(names) * sum(map(len, documents)), "segments") as advance:
-        for language, side in names:
-            batches = _encode(vocabulary, _column(documents, language), side, advance)
-            tokens = write_column(folder, (language, side), batches)
-            counts[language] = len(tokens)
-            unknown = (tokens == vocabulary.unknown).sum() / max(len(tokens), 1)
-            in_use = vocabulary.is_multilingual or language not in languages.auxiliaries
-            if unknown > _MOST_UNKNOWN and in_use:
-                raise UserError(
-                    f"{vocabulary.location.name} lacks {describe(language)}: {unknown:.0%} of that text's tokens "
-                    "are not in its vocabulary. Use a multilingual model, or scratch:base."
-                )
-    return counts
-
-
-def _encode(vocabulary: Vocabulary, texts: list[str], side: Side, advance: Advance) -> Iterator[list[Tokens]]:
-    for start in range(0, len(texts), _SEGMENTS_PER_BATCH):
-        batch = vocabulary.encode(texts[start : start + _SEGMENTS_PER_BATCH], side)
-        advance(len(batch))
-        yield batch
-
-
-def _fingerprint(folder: Path) -> str:
-    digest = hashlib.sha256()
-    for path in sorted(folder.glob("*/*.npy")):
-        with path.open("rb") as stream:
-            digest.update(path.name.encode() + hashlib.file_digest(stream, "sha256").digest())
-    return digest.hexdigest()
+def _passages(corpora: Iterable[Corpus]) -> Iterable[Passage]:
+    """The main pair's documents."""
+    for corpus in corpora:
+        for number in np.flatnonzero(corpus.is_main).tolist():
+            yield Passage(corpus.document(number), "", bool(corpus.marked[number]))

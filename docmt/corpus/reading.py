@@ -1,44 +1,127 @@
-"""Reading the sides of a corpus into parallel documents."""
+"""Reading the sides of a corpus into parallel passages. Plain text and records pass through without piling up."""
 
-from dataclasses import dataclass
+import os
+import re
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
+from typing import cast
 
 from docmt.corpus.pairing import Sides
+from docmt.corpus.spool import BLOCK_ROWS
+from docmt.corpus.store import Passage
 from docmt.document import ParallelDocument, clean_segment
 from docmt.errors import UserError
 from docmt.formats import share_boundaries
 from docmt.formats.parallel import check_counts, in_same_order
-from docmt.formats.text import PlainText
+from docmt.formats.records import Record, RecordFile
+from docmt.formats.text import PlainText, Span
+from docmt.progress import log
+
+# A longer file in a language's folder is a corpus, not a document.
+_MOST_LINES_OF_FILE = 5_000
+_CORPUS_NAME = re.compile(r"(train|dev|val|valid|test)(ing|ation)?(?![a-z_])", re.IGNORECASE)
+# With more lines than this between blank ones, those are gaps in a corpus of sentences.
+_MOST_LINES_BETWEEN_BLANKS = 100_000
 
 
-@dataclass(frozen=True)
-class Corpus:
-    name: str
-    # Without document marks there is one "document", whose segments are unrelated sentences.
-    marked: bool
-    documents: list[ParallelDocument]
-
-
-def read_corpus(sides: Sides, docs: Path | None) -> Corpus:
+def read_passages(sides: Sides, docs: Path | None) -> Iterator[Passage]:
     """`docs` gives the boundaries of plain-text sides."""
     files = list(sides.values())
-    share_boundaries(files, docs if any(isinstance(file, PlainText) for file in files) else None)
-    lead_language, lead = next(iter(sides.items()))
-    order = lead.documents(lead_language)
-    columns = [in_same_order(lead, order, file, file.documents(language)) for language, file in sides.items()]
-    documents = []
+    is_plain = [isinstance(file, PlainText) for file in files]
+    share_boundaries(files, docs if any(is_plain) else None)
+    if all(is_plain):
+        return _from_lines(cast(dict[str, PlainText], sides), listed=docs is not None)
+    if isinstance(files[0], RecordFile) and all(file is files[0] for file in files):
+        return _from_records(files[0], list(sides))
+    return _from_documents(sides)
+
+
+def _from_lines(sides: dict[str, PlainText], listed: bool) -> Iterator[Passage]:
+    files = list(sides.values())
+    lead, spans, marked = files[0], files[0].spans, files[0].marked
+    if not marked and _is_one_document(files):
+        spans, marked = [(Path(lead.name.removesuffix(".gz")).stem, rows) for _, rows in spans], True
+    elif not (listed or lead.marks) and any(len(rows) > _MOST_LINES_BETWEEN_BLANKS for _, rows in spans):
+        marked = False
+    if not marked:
+        spans = [block for _, rows in spans for block in _blocks(rows)]
+    for (name, _), *columns in zip(spans, *(file.stream(spans) for file in files), strict=True):
+        yield _passage(name, dict(zip(sides, columns, strict=True)), lead.name, marked)
+
+
+def _blocks(rows: range) -> Iterator[Span]:
+    return ((None, rows[start : start + BLOCK_ROWS]) for start in range(0, len(rows), BLOCK_ROWS))
+
+
+def _is_one_document(files: list[PlainText]) -> bool:
+    """Whether these are one of the short files in parallel folders, such as en/a.txt and de/a.txt."""
+    path = Path(files[0].name)
+    if len({Path(file.name).parent for file in files}) < len(files) or _CORPUS_NAME.match(path.name):
+        return False
+    with os.scandir(path.parent) as entries:
+        has_neighbours = len(list(islice((entry for entry in entries if entry.name[0] != "."), 2))) == 2
+    return files[0].line_count <= _MOST_LINES_OF_FILE and (has_neighbours or _is_nested(files))
+
+
+def _is_nested(files: list[PlainText]) -> bool:
+    """As en/2024/a.txt and de/2024/a.txt are."""
+    return len({Path(file.name).parent.name for file in files}) == 1
+
+
+def _from_records(file: RecordFile, languages: list[str]) -> Iterator[Passage]:
+    for name, records in file.groups():
+        held = [language for language in languages if any(record.texts.get(language) for record in records)]
+        if len(held) < 2 and not records[0].is_document:
+            held = languages  # Its empty sides are counted with all others.
+        texts: dict[str, list[str]] = {language: [] for language in held}
+        for record in records:
+            rows = _rows_of(record, held, file.name, name) if record.is_document else 1
+            for language, segments in texts.items():
+                segments += record.texts.get(language) or [""] * rows
+        if texts:
+            yield _passage(name, texts, file.name, file.marked)
+
+
+def _rows_of(record: Record, languages: list[str], file: str, name: str | None) -> int:
+    """The number of segments of a record that is a whole document, which must be the same in each language."""
+    counts = {language: len(record.texts[language]) for language in languages if record.texts.get(language)}
+    if len(counts) == 1:
+        raise _untranslated(file, record.line, *counts)
+    if len(set(counts.values())) > 1:
+        title = f'document "{name}"' if name else "the document"
+        listed = " but ".join(f"{count:,} {language} segments" for language, count in counts.items())
+        raise UserError(f"{file}:{record.line}: {title} has {listed}. Realign the document or remove it.")
+    return max(counts.values(), default=0)
+
+
+def _from_documents(sides: Sides) -> Iterator[Passage]:
+    files = list(sides.values())
+    lead, marked = files[0], all(file.marked for file in files)
+    columns = [file.documents(language) for language, file in sides.items()]
+    columns = [in_same_order(lead, columns[0], file, column) for file, column in zip(files, columns, strict=True)]
+    without_reference = 0
     for versions in zip(*columns, strict=True):
         present = [side for side in zip(sides, files, versions, strict=True) if side[2].segments]
-        if not present:
-            continue
-        language, first_file, first = present[0]
-        if len(present) == 1:
-            raise UserError(
-                f"{first_file.name}:{first.line}: the document has {language} text only. "
-                "Add its translation or remove it."
-            )
-        for _, file, version in present[1:]:
-            check_counts(first_file, first, file, version)
-        texts = {language: [*map(clean_segment, version.segments)] for language, _, version in present}
-        documents.append(ParallelDocument(first.id, texts))
-    return Corpus(Path(lead.name).name, all(file.marked for file in files), documents)
+        if len(present) > 1:
+            _, first_file, first = present[0]
+            for _, file, version in present[1:]:
+                check_counts(first_file, first, file, version)
+            texts = {language: version.segments for language, _, version in present}
+            yield _passage(first.id if marked else None, texts, lead.name, marked)
+        elif present and all(file is lead for file in files):  # WMT adds test suites to its sets.
+            without_reference += 1
+        elif present:
+            language, file, version = present[0]
+            raise _untranslated(file.name, version.line, language)
+    if without_reference:
+        log.warning("Skipped %d document(s) of %s that have no reference.", without_reference, lead.name)
+
+
+def _passage(name: str | None, texts: dict[str, list[str]], file: str, marked: bool) -> Passage:
+    sides = {language: [*map(clean_segment, segments)] for language, segments in texts.items()}
+    return Passage(ParallelDocument(name, sides), file, marked)
+
+
+def _untranslated(file: str, line: int, language: str) -> UserError:
+    return UserError(f"{file}:{line}: the document has {language} text only. Add its translation or remove it.")

@@ -1,63 +1,72 @@
-"""Keeping training text apart from dev and test."""
+"""From the user's files to the splits, with dev and test kept out of training."""
 
-import random
+from dataclasses import dataclass
+from pathlib import Path
 
-from docmt.corpus.matching import TextIndex, match_key
-from docmt.document import ParallelDocument
+import numpy as np
+
+from docmt.corpus.filters import Filters, duplicate_rows
+from docmt.corpus.gathering import Languages, SplitFiles, gather
+from docmt.corpus.leaks import leaked_rows
+from docmt.corpus.selection import Selection
+from docmt.corpus.store import Corpus, Passage
+from docmt.corpus.triplets import add_auxiliaries
 from docmt.errors import UserError
 
 _HELD_OUT_SHARE = 0.05
 _MOST_HELD_OUT_SEGMENTS = 2_000
-# Less text in common than this, about two sentences, is chance unless it is the whole document.
-_TELLING_CHARACTERS = 100
-# A shorter sentence, such as "Thank you very much.", is in any corpus.
-_TELLING_SENTENCE = 20
+_LEAK = "in dev or test"
 
 
-def hold_out(documents: list[ParallelDocument], seed: int) -> tuple[list[ParallelDocument], list[ParallelDocument]]:
-    """The documents that stay in training, and whole documents for dev."""
-    wanted = min(sum(map(len, documents)) * _HELD_OUT_SHARE, _MOST_HELD_OUT_SEGMENTS)
-    order = random.Random(seed).sample(range(len(documents)), len(documents))
+@dataclass(frozen=True)
+class Splits:
+    train: Selection
+    dev: Corpus
+    tests: dict[str, Corpus]
+
+
+def make_splits(
+    files: dict[str, SplitFiles], languages: Languages, filters: Filters, seed: int, folder: Path
+) -> Splits:
+    """Every key of `files` but train and dev names a test set. `folder` is for the text meanwhile."""
+    held_out = {name: gather(name, given, languages, folder) for name, given in files.items() if given.patterns}
+    corpus = held_out.pop("train")
+    train = Selection(corpus)
+    others = ~train.kept
+    usable = others.copy()
+    for split in held_out.values():
+        add_auxiliaries(split, np.ones(len(split), bool))
+        if others.any():
+            usable &= ~leaked_rows(corpus, split)
+    add_auxiliaries(corpus, usable)
+
+    train.drop("empty side", ~corpus.complete)
+    for split in held_out.values():
+        train.drop(_LEAK, leaked_rows(corpus, split))
+    train.dropped[f"another pair's, {_LEAK}"] = int((others & ~usable).sum())
+    if not filters.keep_duplicates:
+        train.drop("duplicate", duplicate_rows(corpus, train.kept))
+    if "dev" not in held_out and train.kept.any():
+        held_out["dev"] = _hold_out(train, seed)
+        train.drop(_LEAK, leaked_rows(corpus, held_out["dev"]))
+    if not train.kept.any():
+        raise UserError("Every training document is also in dev or test. Give --train other documents.")
+    return Splits(train, held_out.pop("dev"), held_out)
+
+
+def _hold_out(train: Selection, seed: int) -> Corpus:
+    """Move whole documents from training to dev."""
+    corpus = train.corpus
+    sizes = corpus.totals(train.kept)
+    wanted = min(sizes.sum() * _HELD_OUT_SHARE, _MOST_HELD_OUT_SEGMENTS)
+    order = np.random.default_rng(abs(seed)).permutation(np.flatnonzero(sizes))
     # Overlong documents come last and shortest first, so that dev does not take much of the training text.
-    order.sort(key=lambda number: max(len(documents[number]), 2 * wanted))
-    chosen, segments = set(), 0
-    for number in order[:-1]:
-        if segments < wanted:
-            chosen.add(number)
-            segments += len(documents[number])
-    if not chosen:
+    order = order[np.argsort(np.maximum(sizes[order], 2 * wanted), kind="stable")][:-1]
+    if not len(order):
         raise UserError("The training data is a single document, so none can be held out. Add a dev set with --dev.")
-    training = [document for number, document in enumerate(documents) if number not in chosen]
-    return training, [documents[number] for number in sorted(chosen)]
-
-
-def without_leaks(
-    training: list[ParallelDocument], held_out: list[ParallelDocument], languages: tuple[str, str]
-) -> list[ParallelDocument]:
-    """Drop each training document that is mostly a held-out one, or that holds most of one.
-
-    Held-out sentences without a document are dropped wherever they stand, and the rest of that document is kept.
-    """
-    for language in languages:
-        index = TextIndex((document for document in held_out if len(document) > 1), language)
-        sizes = [sum(map(len, keys)) for keys in index.keys]
-        lone = {match_key(document.sides[language][0]) for document in held_out if len(document) == 1}
-        kept = []
-        for document in training:
-            keys = [*map(match_key, document.sides[language])]
-            shortest = _TELLING_SENTENCE if len(keys) > 1 else 0
-            rows = [row for row, key in enumerate(keys) if key not in lone or len(key) < shortest]
-            if rows and not _leaks(keys, index, sizes):
-                kept.append(document.select(rows))
-        training = kept
-    return training
-
-
-def _leaks(keys: list[str], index: TextIndex, sizes: list[int]) -> bool:
-    size = sum(map(len, keys))
-    return any(
-        keys == index.keys[number]
-        or (shared == size and len(keys) == 1)
-        or (shared >= _TELLING_CHARACTERS and shared * 2 > min(size, sizes[number]))
-        for number, shared in index.shared_characters(keys).items()
-    )
+    passages = []
+    for number in sorted(order[: np.searchsorted(np.cumsum(sizes[order]), wanted) + 1].tolist()):
+        kept = train.kept[slice(*corpus.bounds[number : number + 2])]
+        passages.append(Passage(corpus.document(number).select(np.flatnonzero(kept).tolist()), "dev"))
+        kept[:] = False
+    return Corpus(passages, corpus.languages, corpus.folder)

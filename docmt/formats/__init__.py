@@ -5,7 +5,7 @@ from pathlib import Path
 
 from docmt.choices import Format
 from docmt.errors import UserError
-from docmt.formats.base import CorpusFile
+from docmt.formats.base import CorpusFile, NotACorpusError
 from docmt.formats.content import Content
 from docmt.formats.iwslt import IwsltXml
 from docmt.formats.jsonl import JsonLines
@@ -61,7 +61,7 @@ def read_file(path: Path, file_format: Format | None = None, doc_id: str | None 
         if file_format == "text" and has_tags(Content(name, data)):
             file_format = "tags"
     if file_format is None:
-        raise UserError(
+        raise NotACorpusError(
             f"{path}: docmt does not read {_ending(path)} files as a corpus. "
             "Give plain text, TSV, CSV, JSONL, Parquet, XML, SGML or TMX."
         )

@@ -12,7 +12,8 @@ from docmt.vocabulary.vocabulary import SEPARATOR
 
 PREFIX = "scratch:"
 _BYTE_PIECES = 256
-_MOST_SENTENCES = 2_000_000
+# To learn from. The trainer holds them all in memory.
+MOST_SENTENCES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -70,11 +71,10 @@ def write_scratch_model(model: ScratchModel, texts: list[str], languages: list[s
 
 
 def _learn_pieces(texts: list[str], most_pieces: int) -> bytes:
-    sample = texts[:: len(texts) // _MOST_SENTENCES + 1]
-    characters = len(set("".join(sample)))
+    characters = len(set().union(*texts))
     learnt = io.BytesIO()
     SentencePieceTrainer.train(
-        sentence_iterator=iter(sample),
+        sentence_iterator=iter(texts),
         model_writer=learnt,
         # Unigram finds only a handful of pieces in a small or repetitive corpus; BPE fills the size.
         model_type="bpe",

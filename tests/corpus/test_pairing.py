@@ -13,7 +13,7 @@ def paired(tmp_path, monkeypatch):
     def pair(names, patterns=(".",), languages=("en", "de", "fr")):
         for path in map(Path, names.split()):
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text("text\n")
+            path.write_text(f"{path}\n")
         return [{language: file.name for language, file in sides.items()} for sides in pair_files(patterns, languages)]
 
     return pair
@@ -36,6 +36,7 @@ def paired(tmp_path, monkeypatch):
         ("en/a.txt", "de/a.txt"),
         ("en/a.en", "de/a.de"),
         ("en-de/train.en", "en-de/train.de"),
+        ("x.de-en.src.en", "x.de-en.ref.A.de"),
         ("café.de.paris.en", "café.de.paris.de"),
     ],
 )
@@ -63,7 +64,7 @@ def test_a_stated_language_wins(paired):
     [
         ("a.en a.de b.en", ["."], r"b\.en \(en\) has no partner"),
         ("a-src.en a-ref.en a-ref.de", ["."], "both the en side"),
-        ("a.txt b.txt", ["*.txt"], "no text in en or de or fr"),
+        ("a.txt b.txt", ["*.txt"], "no corpus in en and de"),
         ("a.en a.de", ["a.*", "b.*"], r"b\.\*: no such file"),
         ("a.en a.es", ["a.en", "es=a.es"], "Add --aux es"),
     ],

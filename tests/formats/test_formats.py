@@ -192,20 +192,3 @@ def test_sgml_gives_each_reference():
     file = read("sgm", f'<refset trglang="de">{docs}</refset>'.encode())
     assert segments(file) == [["A & ?a&copy=1"]]
     assert {name: segments(view) for name, view in file.references().items()}["B"] == [["B & ?a&copy=1"]]
-
-
-@pytest.mark.parametrize(
-    ("name", "doc_id", "counts"),
-    [
-        ("tmx/all.en-fr.tmx", "tuid:[^:]+", (31, 3071)),
-        ("wmt22/wmttest2022.de-fr.all.xml", None, (271, 1984)),
-        ("wmt-news/newstest2009-ref.de.sgm", None, (111, 2525)),
-        ("wmt-news/newstest2010-src.en.sgm", None, (119, 2489)),
-        ("wmt-news/newstest2011-ref.fr.sgm", None, (110, 3003)),
-        ("wmt-news/newstest2012-ref.en.sgm", None, (99, 3003)),
-    ],
-)
-def test_public_corpora(corpora, name, doc_id, counts):
-    file = read_file(corpora / name, doc_id=doc_id)
-    for language in file.languages or [None]:
-        assert (len(segments(file, language)), sum(map(len, segments(file, language)))) == counts

@@ -1,0 +1,124 @@
+"""The rules by which training text is dropped. Dev and test are never filtered."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from docmt.choices import DEFAULT_MAX_RATIO, DEFAULT_MAX_TOKENS
+from docmt.corpus.matching import TELLING_SEGMENT
+from docmt.corpus.selection import Selection
+from docmt.corpus.store import Corpus, Mask, run_keys
+from docmt.errors import UserError
+from docmt.windows import Integers
+
+_BOILERPLATE_DOCUMENTS = 5
+
+
+@dataclass(frozen=True)
+class Filters:
+    min_sentences: int = 1
+    max_sentences: int | None = None
+    max_words: int | None = None
+    max_tokens: int = DEFAULT_MAX_TOKENS
+    max_ratio: float = DEFAULT_MAX_RATIO
+    keep_duplicates: bool = False
+    keep_boilerplate: bool = False
+    drop_whole_documents: bool = False
+
+
+def filter_text(train: Selection, filters: Filters) -> None:
+    """The filters that need no vocabulary."""
+    corpus = train.corpus
+    if not filters.keep_boilerplate:
+        train.drop("boilerplate", _boilerplate_rows(corpus, train.kept))
+    sizes = corpus.spread(corpus.totals(train.kept))
+    train.drop(f"document under {filters.min_sentences:,} sentences", sizes < filters.min_sentences)
+    if filters.max_sentences:
+        train.drop(f"document over {filters.max_sentences:,} sentences", sizes > filters.max_sentences)
+    _drop_bad(train, filters, "empty side", ~corpus.complete)
+    if filters.max_words:
+        _drop_bad(train, filters, f"over {filters.max_words:,} words", _words(corpus, train.kept) > filters.max_words)
+    _drop_bad(
+        train, filters, f"length ratio over {filters.max_ratio:g}", _ratios(corpus, train.kept) > filters.max_ratio
+    )
+
+
+def filter_tokens(train: Selection, filters: Filters, lengths: list[Integers]) -> None:
+    """`lengths` has the kept rows' tokens, for the source and the target."""
+    too_long = np.zeros_like(train.kept)
+    too_long[train.kept] = np.maximum(*lengths) > filters.max_tokens
+    _drop_bad(train, filters, f"over {filters.max_tokens:,} tokens", too_long)
+
+
+def duplicate_rows(corpus: Corpus, kept: Mask) -> Mask:
+    """Later copies of a document, and unmarked sentences that a document has too. A document may repeat itself."""
+    pairs = corpus.pair_keys()
+    order = np.flatnonzero(corpus.totals(kept))
+    for auxiliary in corpus.languages.auxiliaries:  # The copy with more translations is the one to keep.
+        order = order[np.argsort(-corpus.totals(corpus.sides[auxiliary].present)[order], kind="stable")]
+    _, firsts = np.unique(run_keys(pairs, corpus.bounds)[order], return_index=True)
+    is_copy = np.ones(len(corpus.marked), bool)
+    is_copy[order[firsts]] = False
+    copies, marked = corpus.spread(is_copy), corpus.spread(corpus.marked)
+    copies[~marked] |= np.isin(pairs[~marked], pairs[marked & kept & ~copies])
+    return copies
+
+
+def _drop_bad(train: Selection, filters: Filters, reason: str, rows: Mask) -> None:
+    train.drop(reason, rows)
+    if filters.drop_whole_documents:
+        train.drop("in a document with a bad sentence", train.corpus.spread(train.corpus.totals(rows) > 0))
+    if not train.kept.any():
+        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in (+train.dropped).items())
+        raise UserError(f"The filters leave no training sentence ({reasons}). Loosen them.")
+
+
+def _boilerplate_rows(corpus: Corpus, kept: Mask) -> Mask:
+    """Runs at a document's start or end, of segments that many documents have."""
+    rows = np.flatnonzero(kept & corpus.spread(corpus.lengths > 1))
+    document = corpus.spread(np.arange(len(corpus.marked), dtype=np.int32))
+    repeated = np.zeros(len(corpus), bool)
+    repeated[rows] = _documents_holding(corpus.pair_keys()[rows], document[rows]) >= _BOILERPLATE_DOCUMENTS
+    own = kept & ~repeated
+    own_totals = corpus.totals(own)
+    own_so_far = np.cumsum(own) - corpus.spread(np.cumsum(own_totals) - own_totals)
+    sizes = corpus.sides[corpus.languages.source].facts["size"]
+    # Where most sentences recur, as in forms or toy tasks, those are the text itself.
+    has_own_text = 2 * corpus.totals(own) >= corpus.totals(repeated)
+    boilerplate = np.zeros(len(corpus), bool)
+    for at_edge in (own_so_far == 0, own_so_far == corpus.spread(own_totals)):
+        run = repeated & at_edge
+        boilerplate |= run & corpus.spread(has_own_text & (corpus.totals(sizes * run) >= TELLING_SEGMENT))
+    return boilerplate
+
+
+def _documents_holding(keys: Integers, documents: np.ndarray) -> Integers:
+    """For each row, the number of documents that have its key. The rows are in order."""
+    order = np.argsort(keys, kind="stable")
+    new_key = np.diff(keys[order], prepend=0) != 0
+    new_holder = new_key | (np.diff(documents[order], prepend=-1) != 0)
+    key_numbers = np.cumsum(new_key)
+    holders = np.empty_like(keys)
+    holders[order] = np.bincount(key_numbers[new_holder])[key_numbers]
+    return holders
+
+
+def _words(corpus: Corpus, kept: Mask) -> Integers:
+    """On each kept row's longer side."""
+    words = np.zeros(len(corpus), np.int64)
+    for language in corpus.languages.pair:
+        texts = corpus.sides[language].stream(np.flatnonzero(kept))
+        words[kept] = np.maximum(words[kept], np.fromiter((len(text.split()) for text in texts), np.int64))
+    return words
+
+
+def _ratios(corpus: Corpus, kept: Mask) -> np.ndarray:
+    """The longer side over the shorter, allowing for one language being the longer throughout."""
+    source, target = (
+        corpus.sides[language].facts["size"][kept].astype(np.float32) for language in corpus.languages.pair
+    )
+    target *= np.median(source / target)
+    ratios = np.ones(len(corpus), np.float32)
+    # "No." may well become "Auf gar keinen Fall.", so a very short side counts as a little longer.
+    ratios[kept] = np.maximum(source, target) / np.minimum(source, target).clip(TELLING_SEGMENT)
+    return ratios

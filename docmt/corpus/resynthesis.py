@@ -1,0 +1,49 @@
+"""A copy of DATA whose training auxiliaries are all synthetic, to compare with the authentic ones."""
+
+import shutil
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from docmt.corpus.checks import check_replaceable
+from docmt.corpus.dataset import INFO_FILE, SCRATCH_FOLDER, SIDES, Dataset, fingerprint, write_column
+from docmt.corpus.report import REPORT_FILE, Report, histogram
+from docmt.corpus.spool import BLOCK_ROWS, Spool, in_blocks
+from docmt.corpus.store import Languages, Segments
+from docmt.corpus.synthesis import Synthesis
+from docmt.corpus.tokenising import Tokenised
+from docmt.files import staged
+from docmt.vocabulary.location import locate_model
+from docmt.vocabulary.vocabulary import Vocabulary
+
+
+def with_synthetic_auxiliaries(data: Path, out: Path, model: str | None = None) -> None:
+    """`model` translates, by default the one that DATA is for. The main pair stays as it is."""
+    check_replaceable(out)
+    dataset, report = Dataset(data), Report.read(data / REPORT_FILE)
+    info, train = dataset.info, report.splits["train"]
+    synthesis = Synthesis(model or info.model, Languages(info.source, info.target, info.auxiliaries), out)
+    vocabulary = Vocabulary(
+        locate_model(str(data / SCRATCH_FOLDER) if (data / SCRATCH_FOLDER).exists() else info.model)
+    )
+    targets, rows = dataset.train.columns[info.target, "target"], np.arange(dataset.train.bounds[-1])
+    with staged(out) as folder:
+        shutil.copytree(data, folder)
+        for language in info.auxiliaries:
+            known = ([token for token in targets[row] if token != vocabulary.unknown] for row in range(len(rows)))
+            translations = synthesis.translate(map(vocabulary.decode, known), len(rows), language)
+            text = Segments(folder)
+            while block := list(islice(translations, BLOCK_ROWS)):
+                text.extend(block)
+            for side in SIDES:
+                column = Tokenised(map(text.take, in_blocks(rows)), vocabulary, side, Spool(folder))
+                write_column(
+                    folder / "train", (language, side), column.lengths, map(column.spool.take, in_blocks(rows))
+                )
+            train.aux[language] = train.synthetic[language] = int(text.present.sum())
+            train.tokens[language], train.lengths[language] = int(column.lengths.sum()), histogram(column.lengths)
+        info.content = fingerprint(folder)
+        info.write(folder / INFO_FILE)
+        report.write(folder / REPORT_FILE)
+    synthesis.clear()

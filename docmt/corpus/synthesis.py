@@ -1,0 +1,83 @@
+"""Synthetic auxiliaries: the training target, translated by a model into each auxiliary language."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from docmt.corpus.store import Corpus, Languages, Mask
+from docmt.document import clean_segment
+from docmt.errors import UserError
+from docmt.files import read_bytes, write_text
+from docmt.progress import log, track
+from docmt.vocabulary.scratch import find_scratch_model
+
+_BEAM = 5
+# An interruption costs at most this many translations.
+_SEGMENTS_PER_BLOCK = 512
+
+
+class Synthesis:
+    """Finished blocks wait in a folder beside DATA until it is written, so that the same command resumes."""
+
+    def __init__(self, model: str, languages: Languages, out: Path) -> None:
+        from docmt.translation.translator import Translator
+
+        if not languages.auxiliaries:
+            raise UserError("--synthesize needs a language to translate into. Name one with --aux.")
+        if find_scratch_model(model):
+            raise UserError(f"{model} cannot translate before it is trained. Name a model with --synthesis-model.")
+        self._folder = out.resolve().with_name(f"{out.resolve().name}.synthesis")
+        self._translators = {
+            language: Translator(model, languages.target, language, context="none", beam=_BEAM, any_direction=True)
+            for language in languages.auxiliaries
+        }
+        # A RUN's weights change under the same name.
+        files = sorted(filter(Path.is_file, Path(model).rglob("*.safetensors")))
+        self._model = [model, languages.target, *(file.stat().st_mtime_ns for file in files)]
+
+    def fill(self, corpus: Corpus, rows: Mask) -> dict[str, Mask]:
+        """Give `rows` the auxiliaries that they lack. Returns those that got one, for each language."""
+        filled = {}
+        for language in self._translators:
+            missing = rows & ~corpus.sides[language].present
+            targets = corpus.sides[corpus.languages.target].stream(np.flatnonzero(missing))
+            corpus.fill(language, missing, self.translate(targets, int(missing.sum()), language))
+            filled[language] = missing & corpus.sides[language].present
+        return filled
+
+    def translate(self, texts: Iterable[str], count: int, language: str) -> Iterator[str]:
+        """Empty where the model gave nothing to learn from."""
+        texts = iter(texts)
+        with track(f"Synthesising {language}", count, "segments") as advance:
+            while block := list(islice(texts, _SEGMENTS_PER_BLOCK)):
+                digest = hashlib.sha256(json.dumps([self._model, language, block]).encode()).hexdigest()
+                saved = self._folder / f"{digest}.json"
+                if not saved.exists():
+                    write_text(saved, json.dumps(self._translate_block(block, language)))
+                advance(len(block))
+                yield from json.loads(read_bytes(saved))
+
+    def clear(self) -> None:
+        for saved in self._folder.glob(f"{'[0-9a-f]' * 64}.json"):
+            saved.unlink()
+        with suppress(OSError):  # It was never made, or holds something of the user's.
+            self._folder.rmdir()
+
+    def _translate_block(self, texts: list[str], language: str) -> list[str]:
+        level = log.level
+        log.setLevel(max(level, logging.WARNING))  # Or each block would show its own progress.
+        try:
+            translation = self._translators[language].translate([[text] for text in texts])
+        finally:
+            log.setLevel(level)
+        # Where every try fails, the translator gives back the source.
+        return [
+            "" if row in translation.doubts or output == text else clean_segment(output)
+            for row, (text, [output]) in enumerate(zip(texts, translation.documents, strict=True))
+        ]
