@@ -6,6 +6,7 @@ import sys
 
 import typer
 
+from docmt.cli.contrast import contrast
 from docmt.cli.export import export
 from docmt.cli.prepare import prepare
 from docmt.cli.score import score
@@ -21,7 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (prepare, train, translate, score, export):
+for command in (prepare, train, translate, score, contrast, export):
     app.command()(command)
 
 

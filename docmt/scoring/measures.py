@@ -47,12 +47,6 @@ def measure(comparison: Comparison, names: Sequence[str] = (), tokenizer: str | 
     return measures
 
 
-def check_metrics(comparison: Comparison, names: Sequence[str], tokenizer: str | None) -> None:
-    """Refuse what `measure` would refuse, without counting anything."""
-    words = Tokenizer(tokenizer, comparison.language, comparison.references[0].segments)
-    _choose(comparison, [name.lower() for name in names], _units(comparison, "segment", words))
-
-
 def _choose(comparison: Comparison, names: list[str], units: Units) -> list[Metric]:
     if unknown := [name for name in names if name not in (*METRICS, "all")]:
         raise UserError(f'There is no metric "{unknown[0]}". Choose from: {", ".join(METRICS)}, all.')

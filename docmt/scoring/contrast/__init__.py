@@ -1,0 +1,1 @@
+"""Contrastive suites: does a model prefer the translation that fits the context to those that do not?"""
