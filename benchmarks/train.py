@@ -146,6 +146,14 @@ def sweep(side: str, work: Path, requested: dict, arguments: argparse.Namespace)
         best = result["rate"]
 
 
+def hardware() -> str:
+    if torch.cuda.is_available():
+        device = torch.cuda.get_device_name()
+    else:
+        device = f"{cpuinfo.get_cpu_info()['brand_raw']}, {torch.get_num_threads()} threads"
+    return f"{device}; torch {torch.__version__}, transformers {transformers.__version__}"
+
+
 def main(work: Path) -> None:
     arguments = parse_arguments(join_cluster().device)
     model = write_random_model(arguments.model, work / "random") if arguments.model in SHAPES else arguments.model
@@ -173,15 +181,10 @@ def main(work: Path) -> None:
         ]
         for (side, micro), result in results.items()
     ]
-    settings, on_gpu = job.settings, torch.cuda.is_available()
-    hardware = (
-        torch.cuda.get_device_name()
-        if on_gpu
-        else f"{cpuinfo.get_cpu_info()['brand_raw']}, {torch.get_num_threads()} threads"
-    )
+    settings = job.settings
     notes = [
         f"{arguments.model}, {settings.context}, {settings.batch_tokens} tokens per update, {settings.precision}",
-        f"{hardware}; torch {torch.__version__}, transformers {transformers.__version__}",
+        hardware(),
     ]
     print_table(["Side", "Micro-batch", "Tokens/s", "docmt's best", "Peak GiB", "First loss"], rows, notes)
 

@@ -35,6 +35,12 @@ def translate(
     ensemble: Annotated[
         list[str] | None, Option(metavar="MODEL", help="Average the probabilities with this model's. Repeatable.")
     ] = None,
+    average_memory: Annotated[
+        bool, Option("--average-memory", help="An ensemble's models all read the mean of their memories.")
+    ] = False,
+    attention_map: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Write a page that shows what each word read in the memory.")
+    ] = None,
     report: Annotated[
         Path | None, Option(metavar="FILE", help="List the doubtful translations there, as JSON Lines.")
     ] = None,
@@ -65,7 +71,7 @@ def translate(
     from docmt.translation.translator import Translator
 
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Unwinds, which clears any draft.
-    tasks = plan_tasks(inputs or [], output, docs, report)
+    tasks = plan_tasks(inputs or [], output, docs, [report, attention_map])
     translator = Translator(
         model,
         src,
@@ -75,8 +81,11 @@ def translate(
         beam=beam,
         engine=engine,
         ensemble=ensemble or (),
+        average_memory=average_memory,
+        attention_map=bool(attention_map),
         any_direction=any_direction,
     )
+    page = Output(attention_map, overwrite) if attention_map else None
     with Output(report, overwrite).open() if report else nullcontext() as listing:
         findings = Findings(listing)
         try:
@@ -84,6 +93,9 @@ def translate(
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more at exit.
             raise Exit(_CLOSED_PIPE) from None
+    if page and translator.attention_map:
+        with page.open() as stream:
+            stream.write(translator.attention_map.page().encode())
     findings.summarise()
     if failures:
         heading = [f"{len(failures):,} of {len(tasks):,} files failed; the others are done."] * (len(tasks) > 1)

@@ -9,6 +9,7 @@ from filelock import FileLock
 from docmt.cache import cache_path, digest, remembered_digest
 from docmt.files import staged
 from docmt.progress import log
+from docmt.vocabulary import deltalm
 from docmt.vocabulary.card import CARD_FILE
 from docmt.vocabulary.location import ModelLocation
 from docmt.vocabulary.vocabulary import Vocabulary
@@ -21,6 +22,9 @@ _SECONDS_KEPT_UNUSED = 30 * 24 * 3600
 
 def model_digest(location: ModelLocation) -> str:
     """Changes with the weights, the config and the tokenizer, and not with the folder's name."""
+    if location.name.startswith(deltalm.PREFIX):  # Its folder holds only the vocabulary.
+        source = Path(location.name.removeprefix(deltalm.PREFIX))
+        return digest([location.folder.name, remembered_digest(source) if source.is_file() else source])
     if location.name != str(location.folder):
         return location.folder.name  # A hub model's commit.
     files = sorted(path for path in location.folder.iterdir() if path.suffix in _MODEL_FILES and path.is_file())

@@ -1,6 +1,7 @@
 """The torch engine: runs requests through docmt's beam search, in batches that are sized to the memory."""
 
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 import torch
 import torch.nn.functional as F
@@ -11,6 +12,7 @@ from docmt.engines.ensemble import EnsembleDecoder
 from docmt.engines.requests import Hypothesis, Request, plan_batches
 from docmt.engines.search import VOCABULARY_BLOCK, Decoder, SpecialTokens, beam_search
 from docmt.models.cache import CachedDecoder
+from docmt.models.memory.layer import Recall
 from docmt.models.precision import DTYPES, gpu_precision
 from docmt.models.transformer import Transformer
 from docmt.progress import Advance
@@ -38,20 +40,26 @@ class TorchEngine:
         self.special = SpecialTokens(vocabulary.end, vocabulary.separator, vocabulary.space, banned)
 
     @torch.inference_mode()
-    def search(self, requests: Sequence[Request], beams: int, advance: Advance) -> list[Hypothesis]:
+    def search(
+        self, requests: Sequence[Request], beams: int, advance: Advance, recalls: Sequence[Recall] = ()
+    ) -> list[Hypothesis]:
+        """`recalls` are the models' memories, if they have any, with a reader for each request."""
         found: dict[int, Hypothesis] = {}
         for indices in self._batches(requests, beams):
             batch = [requests[index] for index in indices]
-            found.update(
-                zip(indices, beam_search(self._decoder(batch, beams), batch, self.special, beams), strict=True)
-            )
+            decoder = self._decoder(batch, beams, [recall.select(indices) for recall in recalls])
+            found.update(zip(indices, beam_search(decoder, batch, self.special, beams), strict=True))
+            del decoder  # Frees the cache before the next one is made.
             advance(sum(request.sentences for request in batch))
         return [found[index] for index in range(len(requests))]
 
-    def _decoder(self, batch: list[Request], beams: int) -> Decoder:
+    def _decoder(self, batch: list[Request], beams: int, recalls: list[Recall]) -> Decoder:
         sources, prefixes = [request.source for request in batch], [request.prefix[:-1] for request in batch]
         max_steps = max(request.max_tokens for request in batch)
-        members = [CachedDecoder(model, sources, prefixes, beams, max_steps) for model in self.models]
+        members = [
+            CachedDecoder(model, sources, prefixes, beams, max_steps, recall)
+            for model, recall in zip_longest(self.models, recalls)
+        ]
         return members[0] if len(members) == 1 else EnsembleDecoder(members)
 
     def _batches(self, requests: Sequence[Request], beams: int) -> Iterator[list[int]]:

@@ -11,13 +11,15 @@ Shapes: B sources, K beams, H heads, D head width, P prefix slots, N steps, V vo
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from docmt.kernels.history_attention import History, attend_by_source, history_attention, history_attention_torch
 from docmt.models.attention import Attend, hide
+from docmt.models.memory.layer import Recall
 from docmt.models.packing import Packed, pack, padded_slots, to_device
-from docmt.models.transformer import KeysAndValues, Transformer
+from docmt.models.transformer import NO_MEMORY, KeysAndValues, Mixes, Transformer
 from docmt.windows import Integers
 
 
@@ -29,12 +31,18 @@ class CachedDecoder:
         prefixes: Sequence[Sequence[int]],
         beams: int,
         max_steps: int,
+        recall: Recall | None = None,
     ) -> None:
-        """Reads the sources, and the `prefixes` that precede the first step's tokens, in one pass each."""
-        self.model, self.beams = model, beams
+        """Reads the sources, and the `prefixes` that precede the first step's tokens, in one pass each.
+
+        A `recall` has a reader for each source.
+        """
+        self.model, self.beams, self.recall = model, beams, recall
         like, shape = model.output_weight, model.architecture.decoder
         packed_sources, packed_prefixes = pack(sources, like.device), pack(prefixes, like.device)
-        encoded = model.encode(packed_sources)
+        self.source_lengths = packed_sources.lengths
+        self.mixes = self._mixes()
+        encoded = model.encode(packed_sources, self.mixes.encoder)
         index, filled = (to_device(array, like.device) for array in padded_slots(packed_sources.lengths))
         self.source_mask = hide(filled[:, None, None], None, like.dtype)  # [B, 1, 1, S]
         self.source = [torch.stack(pair)[:, index].transpose(2, 3).contiguous() for pair in encoded]
@@ -50,8 +58,8 @@ class CachedDecoder:
         relative_bias = model.decoder.relative_bias
         self.bias = None if relative_bias is None else relative_bias(-steps).T.contiguous()  # [H, P + N]
         self.plan_attention = history_attention(like.device)
-        # The plain twin's shapes grow with the history.
-        self.replayable = self.plan_attention is not history_attention_torch
+        # The plain twin's shapes grow with the history, and a memory's depend on what it reads.
+        self.replayable = self.plan_attention is not history_attention_torch and self.mixes.decoder is None
         if self.prefix_slots:
             self._read_prefixes(packed_prefixes, encoded, packed_sources.lengths)
 
@@ -67,6 +75,7 @@ class CachedDecoder:
             positions.flatten(),
             [partial(attend, layer) for layer in self.cache],
             [partial(attend_by_source, layer, self.source_mask, scale) for layer in self.source],
+            self.mixes.decoder,
         )
         self.positions += 1
         self.fresh_slots += self.beams
@@ -84,6 +93,14 @@ class CachedDecoder:
         self.cache = [layer[:, : len(rows)] for layer in self.cache]
         self.source = [layer[:, rows] for layer in self.source]
         self.source_mask, self.slots, self.positions = self.source_mask[rows], self.slots[rows], self.positions[rows]
+        if self.recall and self.mixes.decoder:
+            self.recall, self.source_lengths = self.recall.select(rows.tolist()), self.source_lengths[rows.tolist()]
+            self.mixes = self._mixes()
+
+    def _mixes(self) -> Mixes:
+        if self.recall is None:
+            return NO_MEMORY
+        return self.recall.mixes(self.source_lengths, np.full_like(self.source_lengths, self.beams))
 
     def _read_prefixes(self, prefixes: Packed, encoded: list[KeysAndValues], source_lengths: Integers) -> None:
         like = encoded[0][0]

@@ -2,8 +2,8 @@
 
 from functools import cached_property, partial
 
-from docmt.engines.requests import Request
-from docmt.engines.torch_engine import TorchEngine
+from docmt.engines.choice import load_engine
+from docmt.engines.requests import Engine, Hypothesis, Request
 from docmt.models.checkpoint import load_model, peek_architecture
 from docmt.models.memory.states import Memory, remember
 from docmt.models.precision import DTYPES
@@ -12,6 +12,7 @@ from docmt.training.cluster import Cluster
 from docmt.training.examples import Examples
 from docmt.training.memory_store import MemoryStore
 from docmt.training.settings import Settings
+from docmt.translation.contexts import Passes, Sentence
 from docmt.vocabulary.vocabulary import Vocabulary
 
 # Enough to tell how large a model's states are.
@@ -31,29 +32,29 @@ class FrozenModel:
         size = words * (1 + self.bilingual) * width * DTYPES[self.settings.precision].itemsize
         store.fill(partial(self._remember, examples), size, self.cluster)
 
-    def _remember(self, examples: Examples, sentences: range) -> Memory:
-        layout, positions = examples.layout, self.vocabulary.location.positions
+    def _remember(self, examples: Examples, rows: range) -> Memory:
+        """The drafts are made as they will be in translation."""
+        layout = examples.layout
         room = self.settings.window_tokens - layout.overhead
         # A sentence that is too long to train on is no context either.
-        sources = [source * (len(source) < room) for source in map(examples.main_columns[0].__getitem__, sentences)]
-        drafts = None
-        if self.bilingual:
-            prefix = layout.target_prefix
-            requests = [
-                Request(layout.source([source]), prefix, 1, min(3 * len(source) + 16, positions - len(prefix) + 1))
-                for source in sources
-            ]
-            found = self._engine.search(requests, 1, lambda amount, note="": None)
-            drafts = [draft.tokens * bool(source) for draft, source in zip(found, sources, strict=True)]
-        return remember(self._model, layout, sources, drafts)
+        sources = [source if len(source) < room else [] for source in (examples.main_columns[0][row] for row in rows)]
+        if not self.bilingual:
+            return remember(self._model, layout, sources, None)
+        passes = Passes([self.vocabulary], layout, self._search, beams=1, context_sentences=0)
+        sentences = [Sentence(self.vocabulary.decode(source), source) for source in sources]
+        passes.draft([sentence for sentence in sentences if sentence.source])
+        return remember(self._model, layout, sources, passes.outputs_that_fit(sentences))
+
+    def _search(self, title: str, requests: list[Request], beams: int) -> list[Hypothesis]:
+        return self._engine.search(requests, beams, lambda amount, note="": None) if requests else []
 
     @cached_property
     def _model(self) -> Transformer:
         return load_model(self.vocabulary).to(self.cluster.device, DTYPES[self.settings.precision])
 
     @cached_property
-    def _engine(self) -> TorchEngine:
-        return TorchEngine([load_model(self.vocabulary)], self.vocabulary)
+    def _engine(self) -> Engine:
+        return load_engine("auto", [self.vocabulary], "none")
 
 
 def sample_memory(model: Transformer, examples: Examples, settings: Settings) -> Memory:

@@ -48,7 +48,7 @@ class Job:
         model, context = load_model(self.vocabulary, untrained=untrained, dropout=settings.dropout), None
         if settings.memory:
             context = ContextLayer(model.architecture, settings.memory)
-            context.initialise(sample_memory(model, self.dev, settings), closed=settings.memory_gate == "closed")
+            context.suit(sample_memory(model, self.dev, settings), closed=settings.memory_gate == "closed")
         model.encoder.recompute = model.decoder.recompute = settings.checkpoint_activations
         loading = {"checkpoint": {"load_universal": True}} if universal_checkpoint else {}
         return Engine(Step(model, context), settings, self.record.ds_config | loading, cluster)
@@ -93,7 +93,7 @@ def set_up(dataset: Dataset, run: Run, requested: Requested, cluster: Cluster) -
     if scratch and model != info.model:
         raise UserError(f"{dataset.folder} was prepared for {info.model}. Prepare it again with --model {model}.")
     location = locate_model(str(dataset.folder / SCRATCH_FOLDER) if scratch else model)
-    if location.card and location.card.memory:
+    if location.memory:
         raise UserError(
             f"{model} has a memory, and training starts from a model without one. Give --model its sentence "
             f"model, {location.folder / SENTENCE_FOLDER}, or extend its own run with --max-updates."

@@ -8,6 +8,7 @@ from itertools import compress
 import numpy as np
 
 from docmt.engines.requests import Hypothesis, Request
+from docmt.models.memory.text import Text
 from docmt.translation.guards import doubt_about, strays_from
 from docmt.translation.segments import halve
 from docmt.vocabulary.layout import Layout, Tokens
@@ -23,6 +24,8 @@ _FEWEST_TOKENS_TO_HALVE = 8
 
 # Takes a title for its progress, the requests and the number of beams.
 Search = Callable[[str, list[Request], int], list[Hypothesis]]
+# Takes a request for each of the text's sentences.
+SearchWithMemory = Callable[[Text, list[Request]], list[Hypothesis]]
 
 
 @dataclass
@@ -80,8 +83,7 @@ class Passes:
 
     def in_windows(self, sentences: list[Sentence], bounds: Integers) -> None:
         """Draft each sentence alone, then translate it again after the drafts of those before it."""
-        lengths = np.diff(bounds)
-        self.draft([*compress(sentences, np.repeat(lengths > 1, lengths))])
+        self.draft(_with_neighbours(sentences, bounds))
         # A doubtful draft is no context: what follows it starts afresh, as a document does.
         after_doubts = [number + 1 for number, sentence in enumerate(sentences) if sentence.doubt]
         bounds = np.union1d(bounds, np.array(after_doubts, dtype=np.int64))
@@ -113,6 +115,25 @@ class Passes:
                 sentence.output, sentence.in_context, sentence.fell_back = [] if failed else output, True, failed
         self.alone([*compress(sentences, (sentence.fell_back for sentence in sentences))])
 
+    def text_to_remember(self, sentences: list[Sentence], bounds: Integers, with_drafts: bool) -> Text:
+        if with_drafts:
+            self.draft(_with_neighbours(sentences, bounds))
+        return Text([sentence.source for sentence in sentences], self.outputs_that_fit(sentences), bounds)
+
+    def in_memory(self, sentences: list[Sentence], text: Text, search: SearchWithMemory) -> None:
+        """Translate each sentence against the others of its document, as `text` has them."""
+        hypotheses = search(text, [self._request([sentence]) for sentence in sentences])
+        for sentence, hypothesis in zip(sentences, hypotheses, strict=True):
+            sentence.in_context = True
+            sentence.fell_back = bool(self._doubt(hypothesis.tokens, sentence, hypothesis.complete))
+            if not sentence.fell_back:
+                sentence.output, sentence.doubt = hypothesis.tokens, None
+        self.alone([sentence for sentence in sentences if sentence.fell_back])
+
+    def outputs_that_fit(self, sentences: list[Sentence]) -> list[Tokens]:
+        """One that was put together from halves may be longer than the decoder can read."""
+        return [sentence.output[: self.positions - len(self.layout.target_prefix) + 1] for sentence in sentences]
+
     def fits(self, text: str) -> bool:
         """Whether the model is given `text` in one piece. It has no more tokens than bytes, and a word boundary."""
         is_short = len(unicodedata.normalize("NFKC", text).encode()) < self.sentence_tokens
@@ -142,3 +163,9 @@ class Passes:
         limit = min(enough, self.positions - len(prefix) + 1)
         # Forbidding an empty second pass would force noise out of a model that has nothing to add.
         return Request(source, prefix, len(wanted), limit, may_be_empty=bool(earlier))
+
+
+def _with_neighbours(sentences: list[Sentence], bounds: Integers) -> list[Sentence]:
+    """The only sentence of a document is context to none, and needs no draft."""
+    lengths = np.diff(bounds)
+    return [*compress(sentences, np.repeat(lengths > 1, lengths))]

@@ -84,7 +84,8 @@ class FileTranslation:
 
     def _job(self, task: Task) -> str | None:
         sources = [path for path in (task.input, self.reading.docs) if path]
-        if not (task.input and task.output and all(map(Path.is_file, sources))):
+        # A file that is skipped would be missing from an attention map.
+        if self.translator.attention_map or not (task.input and task.output and all(map(Path.is_file, sources))):
             return None
         return digest([self.translator.fingerprint, task.found, astuple(self.reading), *map(file_digest, sources)])
 

@@ -7,6 +7,7 @@ from queue import Empty, Queue
 from threading import Thread
 from typing import BinaryIO
 
+from docmt.choices import Context
 from docmt.formats.text import is_break
 from docmt.progress import log
 from docmt.translation.contexts import Sentence
@@ -22,12 +23,10 @@ _WAIT_SECONDS = 0.1
 
 def translate_stream(translator: Translator, lines: Iterable[str], output: BinaryIO, findings: Findings) -> None:
     """Where the blocks fall changes nothing: each is read after the sentences that its first window needs."""
-    # In other contexts a sentence depends on later ones, so a pause within a document is waited out.
-    looks_ahead = translator.context not in ("none", "window")
     context_sentences = translator.context_sentences if translator.context == "window" else 0
     lead_in: list[str] = []
     done = 0
-    for block in _blocks(lines, looks_ahead):
+    for block in _blocks(lines, translator.context):
         run = [*lead_in, *block]
         rows = [row for row, line in enumerate(run) if not is_break(line)]
         translation = translator.translate([[*group] for breaks, group in groupby(run, is_break) if not breaks])
@@ -40,7 +39,7 @@ def translate_stream(translator: Translator, lines: Iterable[str], output: Binar
         output.flush()
         lead_in = _last_lines(run, dict(zip(rows, readings, strict=True)), context_sentences)
         done += len(block)
-        if len(block) == BLOCK_LINES:
+        if len(block) >= BLOCK_LINES:
             log.info("%s lines are done.", f"{done:,}")
 
 
@@ -56,8 +55,10 @@ def _last_lines(lines: list[str], readings: dict[int, list[Sentence]], sentences
     return kept
 
 
-def _blocks(lines: Iterable[str], whole_documents: bool) -> Iterator[list[str]]:
+def _blocks(lines: Iterable[str], context: Context) -> Iterator[list[str]]:
     """A block ends when it is full, or when its first line has waited and no more have come."""
+    # In other contexts a sentence depends on later ones, so a pause within a document is waited out.
+    whole_documents = context not in ("none", "window")
     arrived: Queue[str | Exception | None] = Queue(BLOCK_LINES)
 
     def read() -> None:
@@ -84,7 +85,8 @@ def _blocks(lines: Iterable[str], whole_documents: bool) -> Iterator[list[str]]:
         if not block:
             deadline = time.monotonic() + _WAIT_SECONDS
         block.append(item)
-        if len(block) == BLOCK_LINES:
+        # A memory would lose its reach at a cut, so there a block takes in the rest of its last document.
+        if len(block) >= BLOCK_LINES and (context != "memory" or is_break(item)):
             last_break = next((row for row in reversed(range(len(block))) if is_break(block[row])), -1)
             end = last_break + 1 if whole_documents and last_break >= 0 else len(block)
             yield block[:end]

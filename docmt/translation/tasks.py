@@ -18,9 +18,9 @@ class Task:
 
 
 def plan_tasks(
-    inputs: Sequence[Path], option: str | None, docs: Path | None = None, report: Path | None = None
+    inputs: Sequence[Path], option: str | None, docs: Path | None = None, reports: Sequence[Path | None] = ()
 ) -> list[Task]:
-    """`option` is the value of `-o`."""
+    """`option` is the value of `-o`, and `reports` are the other files that the call writes."""
     output = None if option in (None, "-") else Path(option or ".")
     several = len(inputs) > 1 or any(map(Path.is_dir, inputs))
     if output is None and several:
@@ -32,7 +32,7 @@ def plan_tasks(
         raise UserError(f"Cannot write to {output}. Give -o {wanted}.")
     else:
         tasks = [task for path in inputs for task in _into_folder(path, output, is_only=len(inputs) == 1)]
-    _check_apart([report, *(task.output for task in tasks)], [docs, *(task.input for task in tasks)])
+    _check_apart([*reports, *(task.output for task in tasks)], [docs, *(task.input for task in tasks)])
     return tasks
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
 from itertools import chain, islice, pairwise
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from docmt.cache import digest
 from docmt.choices import DEFAULT_BEAM, Context, EngineName
@@ -15,13 +15,19 @@ from docmt.engines.converted import model_digest
 from docmt.engines.requests import Engine, Hypothesis, Request
 from docmt.errors import UserError
 from docmt.formats.text import PlainText
+from docmt.models.memory.text import Text
 from docmt.progress import log, track
+from docmt.translation.attention import AttentionMap
 from docmt.translation.contexts import Passes, Sentence
 from docmt.translation.direction import choose_direction
+from docmt.translation.members import check_members, check_memories_alike
 from docmt.translation.segments import Segment
 from docmt.vocabulary.location import locate_model
 from docmt.vocabulary.vocabulary import Vocabulary
-from docmt.windows import offsets_of
+from docmt.windows import Integers, offsets_of
+
+if TYPE_CHECKING:
+    from docmt.engines.memory_engine import MemoryEngine
 
 # A RUN, a transformers folder or a hub name.
 Model = str | os.PathLike[str]
@@ -57,6 +63,8 @@ class Translator:
         beam: int | None = None,
         engine: EngineName = "auto",
         ensemble: Sequence[Model] = (),
+        average_memory: bool = False,
+        attention_map: bool = False,
         any_direction: bool = False,
     ) -> None:
         locations = [locate_model(os.fspath(member)) for member in (model, *ensemble)]
@@ -64,7 +72,7 @@ class Translator:
         self.context = context or (card.context if card else "none")
         self.beam = beam or (card.beam if card else DEFAULT_BEAM)
         self.context_sentences = context_sentences or (card.context_sentences if card else 1)
-        self.engine_name = engine
+        self.engine_name, self.average_memory = engine, average_memory
         for option, given, choices in (("context", self.context, Context), ("engine", engine, EngineName)):
             if given not in get_args(choices):
                 raise UserError(f'There is no {option} "{given}". Choose from: {", ".join(get_args(choices))}.')
@@ -74,8 +82,17 @@ class Translator:
         self.vocabulary = self.members[0]
         self.source, self.target = choose_direction(self.vocabulary, source, target, any_direction)
         self.layout = self.vocabulary.layout(self.source, self.target)
-        for member in self.members:
-            self._check_member(member, any_direction)
+        check_members(self.members, self.context)
+        for member in self.members[1:]:
+            choose_direction(member, self.source, self.target, any_direction)
+        design = locations[0].memory if self.context == "memory" else None
+        if (average_memory or attention_map) and not design:
+            option = "--average-memory" if average_memory else "--attention-map"
+            raise UserError(f"{option} needs --context memory, and a model that was trained with it.")
+        if average_memory:
+            check_memories_alike(locations)
+        # It gathers what is translated from here on. Its `page()` is the HTML.
+        self.attention_map = AttentionMap(self.vocabulary, design) if attention_map and design else None
         self._passes = Passes(self.members, self.layout, self._search, self.beam, self.context_sentences)
 
     def translate(self, documents: Sequence[Sequence[str]]) -> Translation:
@@ -93,8 +110,10 @@ class Translator:
             self._passes.alone(sentences)
         elif self.context == "window":
             self._passes.in_windows(sentences, bounds)
-        else:
+        elif self.context == "chunk":
             self._passes.in_chunks(sentences, bounds)
+        elif sentences:
+            self._translate_with_memory(sentences, bounds)
 
         # A model with byte tokens can write a line break, which would add a segment to plain text.
         decoded = (" ".join(self.vocabulary.decode(sentence.output).splitlines()) for sentence in sentences)
@@ -119,24 +138,33 @@ class Translator:
     def fingerprint(self) -> str:
         """Equal for translators that do the same job."""
         options = self.source, self.target, self.context, self.context_sentences, self.beam, self.engine_name
-        return digest([version("docmt"), *options, *(model_digest(member.location) for member in self.members)])
+        models = [model_digest(member.location) for member in self.members]
+        return digest([version("docmt"), *options, self.average_memory, *models])
 
     @cached_property
     def _engine(self) -> Engine:
-        """Loaded late, so that bad input is refused at once."""
-        return load_engine(self.engine_name, self.members, self.context)
+        """Loaded late, so that bad input is refused at once. For a model with a memory, it runs the sentence model."""
+        members = [Vocabulary(m.location.without_memory()) if m.location.memory else m for m in self.members]
+        return load_engine(self.engine_name, members, "none" if self.context == "memory" else self.context)
 
-    def _check_member(self, member: Vocabulary, any_direction: bool) -> None:
-        name, card = member.location.name, member.location.card
-        if member is not self.vocabulary:
-            if member.ids != self.vocabulary.ids:
-                raise UserError(
-                    f"{name} has another vocabulary than {self.vocabulary.location.name}, so their probabilities "
-                    "cannot be averaged. Give --ensemble models that were trained from one starting model."
-                )
-            choose_direction(member, self.source, self.target, any_direction)
-        if self.context != "none" and (card is None or card.context == "none"):
-            log.warning("%s was not trained with context; expect --context none to do better.", name)
+    @cached_property
+    def _memory_engine(self) -> "MemoryEngine":
+        from docmt.engines.memory_engine import MemoryEngine
+
+        return MemoryEngine(self.members, self.layout, self.average_memory)
+
+    def _translate_with_memory(self, sentences: list[Sentence], bounds: Integers) -> None:
+        sides = {member.location.memory.side for member in self.members if member.location.memory}
+        text = self._passes.text_to_remember(sentences, bounds, with_drafts="decoder" in sides)
+        self._passes.in_memory(sentences, text, self._search_with_memory)
+        if self.attention_map:
+            outputs = self._passes.outputs_that_fit(sentences)
+            self.attention_map.add(sentences, text, outputs, self._memory_engine.attention(text, outputs))
+
+    def _search_with_memory(self, text: Text, requests: list[Request]) -> list[Hypothesis]:
+        engine = self._memory_engine
+        with track("Translating with the memory", len(requests), "sentences", summary=False) as advance:
+            return engine.search(text, requests, self.beam, advance)
 
     def _search(self, title: str, requests: list[Request], beams: int) -> list[Hypothesis]:
         """What is asked several times is searched once."""

@@ -8,9 +8,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_cache_path
 from sentencepiece import SentencePieceProcessor
 
+from docmt.cache import cache_path
 from docmt.errors import UserError
 from docmt.files import read_bytes, read_lines, staged
 
@@ -83,7 +83,7 @@ def _tokenizer_folder(source: Path, processor: SentencePieceProcessor, pieces: l
     }
     files = {name: json.dumps(record).encode() for name, record in records.items()}
     files |= dict.fromkeys(["source.spm", "target.spm"], processor.serialized_model_proto())
-    folder = user_cache_path("docmt") / "deltalm" / hashlib.sha256(b"".join(files.values())).hexdigest()[:16]
+    folder = cache_path("deltalm", [hashlib.sha256(content).hexdigest() for content in files.values()])
     for name, content in files.items():
         if not (folder / name).exists():  # File by file, since other ranks may be writing and reading them too.
             with staged(folder / name) as draft:

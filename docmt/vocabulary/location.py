@@ -10,7 +10,7 @@ from typing import Any
 from docmt.errors import UserError
 from docmt.files import read_bytes
 from docmt.vocabulary import deltalm
-from docmt.vocabulary.card import CARD_FILE, SENTENCE_FOLDER, ModelCard
+from docmt.vocabulary.card import CARD_FILE, SENTENCE_FOLDER, MemoryDesign, ModelCard
 from docmt.vocabulary.families import Family, find_family
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
@@ -31,9 +31,13 @@ class ModelLocation:
         """The longest sequence that the model takes."""
         return self.config.get("max_position_embeddings", sys.maxsize)
 
+    @property
+    def memory(self) -> MemoryDesign | None:
+        return self.card.memory if self.card else None
+
     def without_memory(self) -> "ModelLocation":
         """Itself or, if it has a memory, the sentence model that it was trained from."""
-        return locate_model(str(self.folder / SENTENCE_FOLDER)) if self.card and self.card.memory else self
+        return locate_model(str(self.folder / SENTENCE_FOLDER)) if self.memory else self
 
 
 def locate_model(model: str) -> ModelLocation:

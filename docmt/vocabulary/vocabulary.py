@@ -71,6 +71,9 @@ class Vocabulary:
     def decode(self, tokens: Tokens) -> str:
         return self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False).strip()
 
+    def pieces(self, tokens: Tokens) -> list[str]:
+        return self._tokenizer.convert_ids_to_tokens(tokens)
+
     def layout(self, source: str, target: str) -> Layout:
         """Refuses a language that the model lacks."""
         prefix: Tokens = []

@@ -177,6 +177,17 @@ def test_with_nothing_to_read_every_weight_gets_a_zero_gradient(attention, dtype
     assert not any(gradient.any() for gradient in torch.autograd.grad(output.sum(), list(layer.parameters())))
 
 
+@variants
+@torch.no_grad()
+def test_the_size_of_a_models_states_changes_nothing(attention, device):
+    plain, scaled = Case(attention, "both", device), Case(attention, "both", device)
+    scaled.memory = replace(plain.memory, states=plain.memory.states * torch.tensor([[8], [1 / 4]], device=device))
+    scaled.queries, scaled.states = plain.queries * 8, plain.states / 4
+    for case in (plain, scaled):
+        case.layer.suit(case.memory, closed=False)
+    torch.testing.assert_close(scaled.output(), plain.output() / 4)
+
+
 @torch.no_grad()
 def test_the_memory_holds_the_states_of_words_only(checkpoint):
     vocabulary, original = vocabulary_of(checkpoint), load_original(checkpoint)

@@ -56,7 +56,7 @@ def test_where_translations_go(inputs, option, expected):
 def test_nothing_is_written_over_an_input_or_twice(inputs, option, report):
     Path("link").symlink_to("x/a.txt")
     with pytest.raises(UserError, match=r"would be overwritten|would both be"):
-        plan_tasks([Path(inputs)], option, report=report and Path(report))
+        plan_tasks([Path(inputs)], option, reports=[report and Path(report)])
 
 
 @pytest.mark.parametrize(

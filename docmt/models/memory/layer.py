@@ -32,6 +32,7 @@ class ContextLayer(nn.Module):
     """It has no residual connections. Only the gate lets the model's own states through."""
 
     gate_bias: Tensor
+    sizes: Tensor
 
     def __init__(self, architecture: Architecture, design: MemoryDesign) -> None:
         super().__init__()
@@ -46,30 +47,37 @@ class ContextLayer(nn.Module):
         self.final_norm = nn.LayerNorm(width)
         self.dropout = Dropout(rate)
         self.gate = nn.Linear(2 * width, width, bias=False)
-        # A constant. At zero, the gate is the paper's.
+        for weight in self.attention.parameters():
+            nn.init.normal_(weight, std=width**-0.5)
+        # Constants, which `suit` sets. As they are here, the layer is the paper's.
         self.register_buffer("gate_bias", torch.zeros(1))
+        self.register_buffer("sizes", torch.ones(2, 1))
 
     @torch.no_grad()
-    def initialise(self, sample: Memory, closed: bool) -> None:
-        """Draw weights to suit the size of the model's states, which is far from 1 in T5."""
-        key_size, value_size = (sample.states[:, part].float().square().mean().sqrt().item() for part in (0, -1))
-        for name, weight in self.attention.named_parameters():
-            weight.normal_(std=weight.size(1) ** -0.5 / (value_size if name == "value.weight" else key_size))
-        self.final_norm.weight.fill_(value_size)
+    def suit(self, sample: Memory, closed: bool) -> None:
+        """Note how large the model's keys and values are. T5's are far from 1, which would slow all learning here."""
+        sizes = sample.states[:, [0, -1]].float().square().mean((0, 2)).sqrt()
+        self.sizes[:, 0] = sizes.log2().round().exp2()  # A power of two is exact in any precision.
         if closed:
             self.gate.weight.zero_()
             self.gate_bias.fill_(_CLOSED_GATE_BIAS)
 
     def recall(self, memory: Memory, readers: Readers) -> "Recall":
-        return Recall(self, self.attention.index(memory), memory.blank, readers)
+        states = memory.states / self.sizes[: memory.states.size(1)].to(memory.states)
+        return Recall(self, self.attention.index(replace(memory, states=states)), memory.blank, readers)
+
+    def ask(self, queries: Tensor) -> Tensor:
+        """[T, d] to the queries that an index takes."""
+        return self.attention(queries / self.sizes[0].to(queries))
 
     def forward(self, queries: Tensor, states: Tensor, index: FlatIndex | HierarchicalIndex, plan: Plan) -> Tensor:
-        read = plan.join([index.read(*part) for part in plan.split(self.attention(queries))])  # [T, H, D]
+        read = plan.join([index.read(*part) for part in plan.split(self.ask(queries))])  # [T, H, D]
         context = self.attention_norm(self.dropout(self.output(read.flatten(1))))
         context = self.final_norm(self.dropout(self.feed_forward(context)))
+        size, bias = self.sizes[1].to(states), self.gate_bias.to(states)
         # The context's share is 1 - γ. Half precision holds that well where it is small, and γ badly.
-        share = torch.sigmoid(-self.gate(torch.cat([states, context], dim=1)) - self.gate_bias.to(states.dtype))
-        return states + (share * plan.has_context) * (context - states)
+        share = torch.sigmoid(-self.gate(torch.cat([states / size, context], dim=1)) - bias)
+        return states + (share * plan.has_context) * (context * size - states)
 
 
 @dataclass(frozen=True)
@@ -92,7 +100,7 @@ class Recall:
     def word_weights(self, row: int, queries: Tensor) -> Tensor:
         """For one reader's queries [Q, d]: their weights [Q, the words in its range], averaged over the heads."""
         plan = self.select([row])._plan(np.array([len(queries)]))
-        return self.index.word_weights(self.layer.attention(queries), plan.blocks[0]) * plan.has_context
+        return self.index.word_weights(self.layer.ask(queries), plan.blocks[0]) * plan.has_context
 
     def _plan(self, lengths: Integers) -> Plan:
         return Plan(self.readers, lengths, self.blank, self.layer.gate_bias.device)

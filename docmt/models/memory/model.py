@@ -21,8 +21,8 @@ class MemoryModel(nn.Module):
         """The vocabulary's card must describe a memory."""
         super().__init__()
         location = vocabulary.location
-        assert location.card and location.card.memory
-        self.design, self.layout = location.card.memory, layout
+        assert location.memory
+        self.design, self.layout = location.memory, layout
         self.transformer = load_model(vocabulary)
         self.layer = load_context_layer(location.folder, self.transformer.architecture, self.design)
         self.frozen = load_model(Vocabulary(location.without_memory()))

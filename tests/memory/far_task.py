@@ -11,13 +11,13 @@ PEOPLE = [("I am", "ich bin"), ("you are", "du bist"), ("we are", "wir sind")]
 FILLERS = [(f"{en} {word} .", f"{de} {wort} .") for (en, de), (word, wort, _) in product(PEOPLE, QUALITIES)]
 
 
-def far_document(draw, clue_first):
+def far_document(draw, clue_first, nouns=NOUNS):
     """A JSONL document. Its `asked` is the place of the sentence with the pronoun."""
     rows = draw.choices(FILLERS, k=SENTENCES)
     earlier = draw.randrange(SENTENCES - LEAST_DISTANCE)
     later = draw.randrange(earlier + LEAST_DISTANCE, SENTENCES)
     clue, asked = (earlier, later) if clue_first else (later, earlier)
-    noun, german_noun, _, pronoun, _ = draw.choice(NOUNS)
+    noun, german_noun, _, pronoun, _ = draw.choice(nouns)
     (place, german_place, _), (word, german_word, _) = draw.choice(PLACES), draw.choice(QUALITIES)
     rows[clue] = f"{noun} {place} .", f"{german_noun} {german_place} ."
     rows[asked] = f"it is {word} .", f"{pronoun} ist {german_word} ."
