@@ -1,16 +1,18 @@
 """A split's columns: tokenising its languages, and storing the rows that stay."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
-from docmt.corpus.dataset import ColumnName, column_names, write_bounds, write_column
-from docmt.corpus.spool import Spool, in_blocks
+from docmt.corpus.dataset import ColumnName, column_names, write_bounds
+from docmt.corpus.spool import in_blocks
 from docmt.corpus.store import Corpus, Mask
 from docmt.corpus.tokenising import Tokenised, sides_differ
-from docmt.progress import track
+from docmt.progress import Advance, track
 from docmt.vocabulary.vocabulary import Vocabulary
+
+_ROWS_AT_ONCE = 32_768
 
 
 class Columns:
@@ -24,19 +26,12 @@ class Columns:
             (language, side): (language, side if differ else "source") for language, side in self._names
         }
         distinct = dict.fromkeys(self._stored_as.values())
-        with track(
-            f"Tokenising {title}", len(distinct) * len(self._rows), "segments", summary=title == "train"
-        ) as advance:
-
-            def blocks(language: str) -> Iterator[list[str]]:
-                for block in in_blocks(self._rows):
-                    yield corpus.sides[language].take(block)
-                    advance(len(block))
-
-            self._columns = {
-                (language, side): Tokenised(blocks(language), vocabulary, side, Spool(corpus.folder))
-                for language, side in distinct
-            }
+        self._columns: dict[ColumnName, Tokenised] = {}
+        total = len(distinct) * len(self._rows)
+        with track(f"Tokenising {title}", total, "segments", summary=title == "train") as advance:
+            for language, side in distinct:
+                blocks = map(corpus.sides[language].take, in_blocks(self._rows, _ROWS_AT_ONCE))
+                self._columns[language, side] = Tokenised(_counted(blocks, advance), vocabulary, side, corpus.folder)
 
     def by_language(self) -> dict[str, Tokenised]:
         return {name[0]: self._columns[self._stored_as[name]] for name in self._names}
@@ -51,5 +46,10 @@ class Columns:
         write_bounds(folder, np.append(np.flatnonzero(starts[rows]), rows.sum()))
         places = np.flatnonzero(rows[self._rows])
         for name in self._names:
-            column = self._columns[self._stored_as[name]]
-            write_column(folder, name, column.lengths[places], map(column.spool.take, in_blocks(places)))
+            self._columns[self._stored_as[name]].write(folder, name, places)
+
+
+def _counted(blocks: Iterable[list[str]], advance: Advance) -> Iterator[list[str]]:
+    for block in blocks:
+        yield block
+        advance(len(block))

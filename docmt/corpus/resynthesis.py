@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from docmt.corpus.checks import check_replaceable
-from docmt.corpus.dataset import INFO_FILE, SCRATCH_FOLDER, SIDES, Dataset, fingerprint, write_column
+from docmt.corpus.dataset import INFO_FILE, SCRATCH_FOLDER, SIDES, Dataset, fingerprint
 from docmt.corpus.report import REPORT_FILE, Report, histogram
-from docmt.corpus.spool import BLOCK_ROWS, Spool, in_blocks
+from docmt.corpus.spool import BLOCK_ROWS, in_blocks
 from docmt.corpus.store import Languages, Segments
 from docmt.corpus.synthesis import Synthesis
 from docmt.corpus.tokenising import Tokenised
@@ -37,11 +37,9 @@ def with_synthetic_auxiliaries(data: Path, out: Path, model: str | None = None) 
             while block := list(islice(translations, BLOCK_ROWS)):
                 text.extend(block)
             for side in SIDES:
-                column = Tokenised(map(text.take, in_blocks(rows)), vocabulary, side, Spool(folder))
-                write_column(
-                    folder / "train", (language, side), column.lengths, map(column.spool.take, in_blocks(rows))
-                )
-            train.aux[language] = train.synthetic[language] = int(text.present.sum())
+                column = Tokenised(map(text.take, in_blocks(rows)), vocabulary, side, folder)
+                column.write(folder / "train", (language, side), rows)
+            train.aux[language] = train.synthetic[language] = int(np.count_nonzero(column.lengths))
             train.tokens[language], train.lengths[language] = int(column.lengths.sum()), histogram(column.lengths)
         info.content = fingerprint(folder)
         info.write(folder / INFO_FILE)

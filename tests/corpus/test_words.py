@@ -4,7 +4,7 @@ from itertools import chain
 import pytest
 from sentencepiece import SentencePieceTrainer
 
-from docmt.corpus.tokenising import WordEncoder
+from docmt.corpus.words import WordEncoder
 from docmt.vocabulary.scratch import SCRATCH_MODELS, write_scratch_model
 from tests.parity import vocabulary_of
 
