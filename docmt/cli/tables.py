@@ -1,6 +1,11 @@
 """Results as tables, on standard output."""
 
+import io
+import sys
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+
+_FILE_WIDTH = 1_000
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], notes: Iterable[str] = ()) -> None:
@@ -9,11 +14,19 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], notes: It
     from rich.console import Console
     from rich.table import Column, Table
 
-    columns = [Column(header, justify="right", overflow="fold") for header in headers[1:]]
-    table = Table(Column(headers[0], overflow="fold"), *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    rows = list(rows)
+    # A narrow terminal may fold a name, but never a number or a word of its heading.
+    by_column = zip_longest(headers, *rows, fillvalue="")
+    widths = [max(map(len, [*header.split(), *cells]), default=0) for header, *cells in by_column]
+    columns = [Column(header, justify="right", min_width=width) for header, width in zip(headers, widths, strict=True)]
+    table = Table(
+        Column(headers[0], overflow="fold"), *columns[1:], box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False
+    )
     for row in rows:
         table.add_row(*row)
-    console = Console(markup=False, highlight=False, emoji=False)
-    console.print(table)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    console = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else _FILE_WIDTH)
+    console.print(table, crop=False)
     if text := "\n".join(notes):
         console.print(f"\n{text}", style="dim", soft_wrap=True)

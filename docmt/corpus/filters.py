@@ -11,6 +11,7 @@ from docmt.corpus.store import Corpus, Mask, run_keys
 from docmt.errors import UserError
 from docmt.windows import Integers
 
+EMPTY = "empty side"
 _BOILERPLATE_DOCUMENTS = 5
 
 
@@ -35,7 +36,7 @@ def filter_text(train: Selection, filters: Filters) -> None:
     train.drop(f"document under {filters.min_sentences:,} sentences", sizes < filters.min_sentences)
     if filters.max_sentences:
         train.drop(f"document over {filters.max_sentences:,} sentences", sizes > filters.max_sentences)
-    _drop_bad(train, filters, "empty side", ~corpus.complete)
+    _drop_bad(train, filters, EMPTY, ~corpus.complete)
     if filters.max_words:
         _drop_bad(train, filters, f"over {filters.max_words:,} words", _words(corpus, train.kept) > filters.max_words)
     _drop_bad(
@@ -45,8 +46,9 @@ def filter_text(train: Selection, filters: Filters) -> None:
 
 def filter_tokens(train: Selection, filters: Filters, lengths: list[Integers]) -> None:
     """`lengths` has the kept rows' tokens, for the source and the target."""
-    too_long = np.zeros_like(train.kept)
-    too_long[train.kept] = np.maximum(*lengths) > filters.max_tokens
+    empty, too_long = np.zeros((2, len(train.kept)), bool)
+    empty[train.kept], too_long[train.kept] = np.minimum(*lengths) == 0, np.maximum(*lengths) > filters.max_tokens
+    _drop_bad(train, filters, EMPTY, empty)  # It has only invisible characters.
     _drop_bad(train, filters, f"over {filters.max_tokens:,} tokens", too_long)
 
 
@@ -54,8 +56,9 @@ def duplicate_rows(corpus: Corpus, kept: Mask) -> Mask:
     """Later copies of a document, and unmarked sentences that a document has too. A document may repeat itself."""
     pairs = corpus.pair_keys()
     order = np.flatnonzero(corpus.totals(kept))
-    for auxiliary in corpus.languages.auxiliaries:  # The copy with more translations is the one to keep.
-        order = order[np.argsort(-corpus.totals(corpus.sides[auxiliary].present)[order], kind="stable")]
+    # The copy to keep is the first of those that are marked and have the most translations.
+    for merit in (*(corpus.totals(corpus.sides[code].present) for code in corpus.languages.auxiliaries), corpus.marked):
+        order = order[np.argsort(-merit[order].astype(np.int32), kind="stable")]
     _, firsts = np.unique(run_keys(pairs, corpus.bounds)[order], return_index=True)
     is_copy = np.ones(len(corpus.marked), bool)
     is_copy[order[firsts]] = False

@@ -7,7 +7,7 @@ from pathlib import Path
 from docmt.corpus.names import FileName, read_name
 from docmt.corpus.patterns import expand
 from docmt.errors import UserError
-from docmt.formats import format_of, read_file
+from docmt.formats import FORMAT_NAMES, format_of, read_file
 from docmt.formats.base import CorpusFile, NotACorpusError
 from docmt.progress import log
 
@@ -85,7 +85,8 @@ def _require_partners(corpora: list[Sides], patterns: Sequence[str], languages: 
         f"or state each file's language as {languages[1]}=FILE."
     )
     if patterns and not corpora:
-        raise UserError(f"{', '.join(patterns)} holds no corpus in {' and '.join(languages[:2])}. {advice}")
+        pair = " and ".join(languages[:2])
+        raise UserError(f"{', '.join(patterns)} holds no corpus in {pair}. docmt reads {FORMAT_NAMES}. {advice}")
     for sides in corpora:
         if len(sides) == 1:
             [(language, file)] = sides.items()

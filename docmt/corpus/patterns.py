@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from glob import glob
 from pathlib import Path
 
+from docmt.corpus.dataset import INFO_FILE
 from docmt.errors import UserError
 from docmt.languages import find_language
 
@@ -39,7 +40,11 @@ def by_test_set(options: Sequence[str], languages: Collection[str]) -> dict[str,
 
 
 def _files_in(place: Path) -> list[Path]:
+    """Not hidden files, nor those of a dataset that was prepared within the folder."""
     if not place.is_dir():
         return [place]
-    visible = (path for path in place.rglob("*") if not any(part[0] == "." for part in path.relative_to(place).parts))
-    return sorted(filter(Path.is_file, visible))
+    entries = (entry for entry in sorted(place.iterdir()) if entry.name[0] != ".")
+    entries = (
+        entry for entry in entries if not (entry.is_dir() and (entry.is_symlink() or (entry / INFO_FILE).exists()))
+    )
+    return [path for entry in entries for path in _files_in(entry) if path.is_file()]

@@ -21,8 +21,6 @@ from docmt.progress import log
 # A longer file in a language's folder is a corpus, not a document.
 _MOST_LINES_OF_FILE = 5_000
 _CORPUS_NAME = re.compile(r"(train|dev|val|valid|test)(ing|ation)?(?![a-z_])", re.IGNORECASE)
-# With more lines than this between blank ones, those are gaps in a corpus of sentences.
-_MOST_LINES_BETWEEN_BLANKS = 100_000
 
 
 def read_passages(sides: Sides, docs: Path | None) -> Iterator[Passage]:
@@ -31,19 +29,17 @@ def read_passages(sides: Sides, docs: Path | None) -> Iterator[Passage]:
     is_plain = [isinstance(file, PlainText) for file in files]
     share_boundaries(files, docs if any(is_plain) else None)
     if all(is_plain):
-        return _from_lines(cast(dict[str, PlainText], sides), listed=docs is not None)
+        return _from_lines(cast(dict[str, PlainText], sides))
     if isinstance(files[0], RecordFile) and all(file is files[0] for file in files):
         return _from_records(files[0], list(sides))
     return _from_documents(sides)
 
 
-def _from_lines(sides: dict[str, PlainText], listed: bool) -> Iterator[Passage]:
+def _from_lines(sides: dict[str, PlainText]) -> Iterator[Passage]:
     files = list(sides.values())
     lead, spans, marked = files[0], files[0].spans, files[0].marked
     if not marked and _is_one_document(files):
         spans, marked = [(Path(lead.name.removesuffix(".gz")).stem, rows) for _, rows in spans], True
-    elif not (listed or lead.marks) and any(len(rows) > _MOST_LINES_BETWEEN_BLANKS for _, rows in spans):
-        marked = False
     if not marked:
         spans = [block for _, rows in spans for block in _blocks(rows)]
     for (name, _), *columns in zip(spans, *(file.stream(spans) for file in files), strict=True):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from docmt.corpus.filters import Filters, duplicate_rows
+from docmt.corpus.filters import EMPTY, Filters, duplicate_rows
 from docmt.corpus.gathering import Languages, SplitFiles, gather
 from docmt.corpus.leaks import leaked_rows
 from docmt.corpus.selection import Selection
@@ -40,10 +40,10 @@ def make_splits(
             usable &= ~leaked_rows(corpus, split)
     add_auxiliaries(corpus, usable)
 
-    train.drop("empty side", ~corpus.complete)
+    train.drop(EMPTY, ~corpus.complete)
     for split in held_out.values():
         train.drop(_LEAK, leaked_rows(corpus, split))
-    train.dropped[f"another pair's, {_LEAK}"] = int((others & ~usable).sum())
+    train.dropped[f"auxiliary pair {_LEAK}"] = int((others & ~usable).sum())
     if not filters.keep_duplicates:
         train.drop("duplicate", duplicate_rows(corpus, train.kept))
     if "dev" not in held_out and train.kept.any():

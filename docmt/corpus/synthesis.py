@@ -9,24 +9,29 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from rapidfuzz.distance import Indel
 
+from docmt.corpus.keys import match_words
 from docmt.corpus.store import Corpus, Languages, Mask
 from docmt.document import clean_segment
 from docmt.errors import UserError
 from docmt.files import read_bytes, write_text
+from docmt.languages import describe
 from docmt.progress import log, track
 from docmt.vocabulary.scratch import find_scratch_model
 
 _BEAM = 5
 # An interruption costs at most this many translations.
 _SEGMENTS_PER_BLOCK = 512
+# A translation has at most this share of its source's words, but for a few that are only names or numbers.
+_MOST_ALIKE, _CHANCE_COPIES = 0.8, 10
 
 
 class Synthesis:
     """Finished blocks wait in a folder beside DATA until it is written, so that the same command resumes."""
 
     def __init__(self, model: str, languages: Languages, out: Path) -> None:
-        from docmt.translation.translator import Translator
+        from docmt.translation.translator import Translator  # Late, since most runs never translate.
 
         if not languages.auxiliaries:
             raise UserError("--synthesize needs a language to translate into. Name one with --aux.")
@@ -39,7 +44,8 @@ class Synthesis:
         }
         # A RUN's weights change under the same name.
         files = sorted(filter(Path.is_file, Path(model).rglob("*.safetensors")))
-        self._model = [model, languages.target, *(file.stat().st_mtime_ns for file in files)]
+        self._model, self._target = model, languages.target
+        self._version = [model, languages.target, *(file.stat().st_mtime_ns for file in files)]
 
     def fill(self, corpus: Corpus, rows: Mask) -> dict[str, Mask]:
         """Give `rows` the auxiliaries that they lack. Returns those that got one, for each language."""
@@ -56,7 +62,7 @@ class Synthesis:
         texts = iter(texts)
         with track(f"Synthesising {language}", count, "segments") as advance:
             while block := list(islice(texts, _SEGMENTS_PER_BLOCK)):
-                digest = hashlib.sha256(json.dumps([self._model, language, block]).encode()).hexdigest()
+                digest = hashlib.sha256(json.dumps([self._version, language, block]).encode()).hexdigest()
                 saved = self._folder / f"{digest}.json"
                 if not saved.exists():
                     write_text(saved, json.dumps(self._translate_block(block, language)))
@@ -76,8 +82,16 @@ class Synthesis:
             translation = self._translators[language].translate([[text] for text in texts])
         finally:
             log.setLevel(level)
-        # Where every try fails, the translator gives back the source.
-        return [
-            "" if row in translation.doubts or output == text else clean_segment(output)
-            for row, (text, [output]) in enumerate(zip(texts, translation.documents, strict=True))
-        ]
+        outputs = [clean_segment(output) for [output] in translation.documents]
+        # A model that does not know the direction tends to copy, and so does the translator where every try fails.
+        copies = [_is_copy(text, output) for text, output in zip(texts, outputs, strict=True)]
+        if sum(copies) > max(len(texts) / 2, _CHANCE_COPIES):
+            raise UserError(
+                f"{self._model} does not translate {describe(self._target)} into {describe(language)}: it copied "
+                f"{sum(copies)} of {len(texts)} segments. Name another model with --synthesis-model."
+            )
+        return ["" if copies[row] or row in translation.doubts else output for row, output in enumerate(outputs)]
+
+
+def _is_copy(text: str, output: str) -> bool:
+    return Indel.normalized_similarity(*(match_words([side]).split() for side in (text, output))) > _MOST_ALIKE

@@ -37,6 +37,7 @@ READERS: dict[Format, Callable[..., CorpusFile]] = {
     "tags": TrainTags,
     "tmx": Tmx,
 }
+FORMAT_NAMES = "plain text, TSV, CSV, JSONL, Parquet, XML, SGML or TMX"
 _TAKING_DOC_ID = {"tsv", "csv", "jsonl", "parquet", "xml", "tmx"}
 # Any other ending is plain text, which usually ends in a language.
 _SUFFIXES: dict[str, Format] = {".tsv": "tsv", ".csv": "csv", ".parquet": "parquet", ".xml": "xml", ".tmx": "tmx"}
@@ -61,10 +62,7 @@ def read_file(path: Path, file_format: Format | None = None, doc_id: str | None 
         if file_format == "text" and has_tags(Content(name, data)):
             file_format = "tags"
     if file_format is None:
-        raise NotACorpusError(
-            f"{path}: docmt does not read {_ending(path)} files as a corpus. "
-            "Give plain text, TSV, CSV, JSONL, Parquet, XML, SGML or TMX."
-        )
+        raise NotACorpusError(f"{path}: docmt does not read {_ending(path)} files as a corpus. Give {FORMAT_NAMES}.")
     reader = READERS[file_format]
     return reader(name, data, doc_id) if file_format in _TAKING_DOC_ID else reader(name, data)
 

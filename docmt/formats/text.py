@@ -11,6 +11,8 @@ from docmt.formats.base import CorpusFile
 from docmt.formats.content import Content
 
 DOCUMENT_MARK = "<d>"
+# With more lines than this between blank ones, those are gaps in a corpus of sentences.
+_MOST_LINES_BETWEEN_BLANKS = 100_000
 
 # A document's id and its lines.
 Span = tuple[str | None, range]
@@ -76,7 +78,8 @@ def divide(sides: Sequence[PlainText], docs: Path | None = None) -> None:
         spans, marked = _listed_spans(docs, longest, shortest.line_count), True
     else:
         spans = _spans_between_breaks(sides, shortest.line_count)
-        marked = len(spans) > 1 or any(side.marks for side in sides)
+        by_blanks = len(spans) > 1 and all(len(rows) <= _MOST_LINES_BETWEEN_BLANKS for _, rows in spans)
+        marked = by_blanks or any(side.marks for side in sides)
     for side in sides:
         side.spans, side.marked = spans, marked
 

@@ -14,6 +14,7 @@ WORDY = " ".join(["word"] * 30)
     ("bad", "limits", "reason"),
     [
         (("Something.", " "), {}, "empty side"),
+        (("Something.", "\u200b"), {}, "empty side"),
         (("Yes.", WORDY * 2), {}, "length ratio over 6"),
         ((WORDY, WORDY), {"max_words": 29}, "over 29 words"),
         ((WORDY, WORDY), {"max_tokens": 29}, "over 29 tokens"),

@@ -30,6 +30,7 @@ def gathered(tmp_path):
         ({"en/all.txt": "a\nb\nc\n", "de/all.txt": "A\nB\nC\n"}, [1, 1, 1]),
         ({"en/dev.txt": "a\nb\n", "de/dev.txt": "A\nB\n", "en/train.txt": "c\n", "de/train.txt": "C\n"}, [1, 1, 1]),
         ({"x.csv.gz": "doc,de,en\n1,A,a\n2,C,c\n1,B,b\n", "scores.tsv": "system\tbleu\n", "info.json": "{\n}"}, [2, 1]),
+        ({"x.en": "a\nb\n\nc", "x.de": "A\nB\n\nC", "old/dataset.json": "", "old/train/de.npy": ""}, [2, 1]),
         ({"x.en-de.tsv": "a\tA\nb\tB\nc\tC\n"}, [1, 1, 1]),
         ({"x.en.csv": "doc,en\n1,a\n1,b\n2,c\n", "x.de.csv": "doc,de\n2,C\n1,A\n1,B\n"}, [2, 1]),
     ],

@@ -41,7 +41,7 @@ def test_a_leak_in_an_auxiliary_language_or_another_pair_is_dropped(tmp_path):
     splits = split(
         tmp_path, TRIPLE, train=train, dev=DEV, test=[talk("test", languages=["de", "fr"]), only_with_french]
     )
-    assert outcome(splits) == (["c"], {"in dev or test": 14, "another pair's, in dev or test": 7})
+    assert outcome(splits) == (["c"], {"in dev or test": 14, "auxiliary pair in dev or test": 7})
 
 
 def test_chance_likeness_drops_nothing(tmp_path):

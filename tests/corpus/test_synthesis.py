@@ -52,6 +52,12 @@ def test_a_copy_with_synthetic_auxiliaries_keeps_the_main_pair(tmp_path, hub):
     assert Dataset(tmp_path / "copy").info.content != Dataset(tmp_path / "data").info.content
 
 
+def test_a_model_that_copies_is_refused(tmp_path, hub):
+    train = {"en": [f"I have {n} dogs." for n in range(2, 16)], "de": [f"Ich habe {n} Hunde." for n in range(2, 16)]}
+    with pytest.raises(UserError, match=r"does not translate German \(de\) into French"):
+        prepare(tmp_path / "data", write_splits(tmp_path, train=[train], dev=DEV), TRIPLE, T5, 1, synthesis_model=T5)
+
+
 @pytest.mark.parametrize(("languages", "message"), [(PAIR, "Name one with --aux"), (TRIPLE, "--synthesis-model")])
 def test_refusals(tmp_path, languages, message):
     with pytest.raises(UserError, match=message):
