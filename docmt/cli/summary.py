@@ -54,11 +54,9 @@ def _notes(report: Report) -> Iterator[str]:
             yield f"The vocabulary lacks in {language}: {listed}{', ...' * (len(counts) > _MOST_CHARACTERS)}"
     if any(report.lacking.values()):
         yield "The model will not learn to write those characters, nor <unk> in their place."
-    for name, split in report.splits.items():
-        if split.unmarked:
-            effect = ", so `train` will use no context" if name == "train" and split.unmarked == split.sentences else ""
-            yield f"{split.unmarked:,} {name} sentences have no document marks and count as unrelated{effect}."
-    if any(split.unmarked for split in report.splits.values()):
+    if unmarked := [f"{split.unmarked:,} in {name}" for name, split in report.splits.items() if split.unmarked]:
+        effect = " `train` will use no context." * (train.unmarked == train.sentences)
+        yield f"Sentences without document marks count as unrelated: {', '.join(unmarked)}.{effect}"
         yield (
             "For context, put a blank line between documents, list them with --docs (--dev-docs, --test-docs), "
             "or name the field that has their ids with --doc-id."

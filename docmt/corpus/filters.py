@@ -39,9 +39,8 @@ def filter_text(train: Selection, filters: Filters) -> None:
     _drop_bad(train, filters, EMPTY, ~corpus.complete)
     if filters.max_words:
         _drop_bad(train, filters, f"over {filters.max_words:,} words", _words(corpus, train.kept) > filters.max_words)
-    _drop_bad(
-        train, filters, f"length ratio over {filters.max_ratio:g}", _ratios(corpus, train.kept) > filters.max_ratio
-    )
+    lopsided = _ratios(corpus, train.kept) > filters.max_ratio
+    _drop_bad(train, filters, f"length ratio over {filters.max_ratio:g}", lopsided)
 
 
 def filter_tokens(train: Selection, filters: Filters, lengths: list[Integers]) -> None:

@@ -1,15 +1,16 @@
 """From one split's patterns to its corpus."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
 from docmt.corpus.pairing import Sides, pair_files
 from docmt.corpus.reading import read_passages
-from docmt.corpus.store import Corpus, Languages
+from docmt.corpus.store import Corpus, Languages, Passage
 from docmt.errors import UserError
-from docmt.progress import log
+from docmt.progress import SECONDS_BETWEEN_LINES, log
 
 _MOST_PAIRINGS_SHOWN = 30
 
@@ -28,7 +29,8 @@ def gather(split: str, files: SplitFiles, languages: Languages, folder: Path) ->
         log.info("%s %s: %s", split, "+".join(sides), " + ".join(_short_names(sides)))
     if len(pairings) > _MOST_PAIRINGS_SHOWN:
         log.info("%s: and %s more", split, f"{len(pairings) - _MOST_PAIRINGS_SHOWN:,}")
-    corpus = Corpus(chain.from_iterable(read_passages(sides, files.docs) for sides in pairings), languages, folder)
+    passages = chain.from_iterable(read_passages(sides, files.docs) for sides in pairings)
+    corpus = Corpus(_with_progress(split, passages), languages, folder)
     if not corpus.complete.any():
         raise UserError(
             f"The {split} corpus is empty: {', '.join(files.patterns)} holds no segment in both "
@@ -39,6 +41,16 @@ def gather(split: str, files: SplitFiles, languages: Languages, folder: Path) ->
             f"--doc-id {files.doc_id} groups no training segments into documents. Correct it or leave it out."
         )
     return corpus
+
+
+def _with_progress(split: str, passages: Iterable[Passage]) -> Iterator[Passage]:
+    rows, last_line = 0, time.monotonic()
+    for passage in passages:
+        yield passage
+        rows += len(passage.text)
+        if time.monotonic() - last_line >= SECONDS_BETWEEN_LINES:
+            log.info("Reading %s: %s segments", split, f"{rows:,}")
+            last_line = time.monotonic()
 
 
 def _short_names(sides: Sides) -> list[str]:

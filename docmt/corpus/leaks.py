@@ -22,26 +22,24 @@ def leaked_rows(training: Corpus, held_out: Corpus) -> Mask:
     documents[[number for number, name in training.ids.items() if name in unique_ids]] = True
     rows = np.zeros(len(training), bool)
     for language, side in training.sides.items():
-        both = [documents_with(corpus, language, corpus.sides[language].present) for corpus in (training, held_out)]
-        documents |= _matched(both[0], both[1], _TELLING_DOCUMENT)
-        leaked = _leaked_sentences(training, held_out, language)
+        whole = [documents_with(corpus, language, corpus.sides[language].present) for corpus in (training, held_out)]
+        documents |= _matched(whole[0], whole[1], _TELLING_DOCUMENT)
+        sizes = side.facts["size"]
+        equal = (sizes >= TELLING_SEGMENT) & np.isin(side.facts["key"], held_out.sides[language].facts["key"])
+        leaked = _leaked_sentences(training, held_out, language, equal)
         rows |= leaked
-        # A test set without marks may still be a training document, sentence for sentence.
-        shared = training.totals(side.facts["size"] * leaked)
-        documents |= (shared >= _TELLING_DOCUMENT) & (2 * shared > training.totals(side.facts["size"]))
+        # A document may also be made of many held-out ones, or of a test set that has no marks.
+        shared = training.totals(sizes * (equal | leaked))
+        documents |= (shared >= _TELLING_DOCUMENT) & (2 * shared > training.totals(sizes))
     return rows | training.spread(documents)
 
 
-def _leaked_sentences(training: Corpus, held_out: Corpus, language: str) -> Mask:
-    """Rows that match where either has no document around it."""
+def _leaked_sentences(training: Corpus, held_out: Corpus, language: str, equal: Mask) -> Mask:
+    """Rows that match where either has no document around it. Those in `equal` equal some held-out row."""
     ours, theirs = training.sides[language], held_out.sides[language]
     our_lone, their_lone = (corpus.spread(corpus.lengths == 1) for corpus in (training, held_out))
-    keys, sizes = ours.facts["key"], ours.facts["size"]
-    their_keys = theirs.facts["key"]
-    leaked = (sizes >= TELLING_SEGMENT) & np.where(
-        our_lone, np.isin(keys, their_keys), np.isin(keys, their_keys[their_lone])
-    )
-    rest = ~leaked & (sizes >= _TELLING_PART)
+    leaked = equal & (our_lone | np.isin(ours.facts["key"], theirs.facts["key"][their_lone]))
+    rest = ~leaked & (ours.facts["size"] >= _TELLING_PART)
     # The same text with other breaks: part of a held-out row, or several of them.
     for our_rows, others in (
         (our_lone, _rows(theirs, theirs.present)),

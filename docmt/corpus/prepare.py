@@ -82,9 +82,8 @@ def prepare(
 def _learn_vocabulary(scratch: ScratchModel, train: Selection, folder: Path) -> Vocabulary:
     sides, rows = train.corpus.sides, np.flatnonzero(train.kept)
     sample = rows[:: len(rows) * len(sides) // MOST_SENTENCES + 1]
-    write_scratch_model(
-        scratch, [text for side in sides.values() for text in side.stream(sample) if text], [*sides], folder
-    )
+    texts = [text for side in sides.values() for text in side.stream(sample) if text]
+    write_scratch_model(scratch, texts, list(sides), folder)
     return Vocabulary(locate_model(str(folder)))
 
 

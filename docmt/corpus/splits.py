@@ -67,6 +67,7 @@ def _hold_out(train: Selection, seed: int) -> Corpus:
     passages = []
     for number in sorted(order[: np.searchsorted(np.cumsum(sizes[order]), wanted) + 1].tolist()):
         kept = train.kept[slice(*corpus.bounds[number : number + 2])]
-        passages.append(Passage(corpus.document(number).select(np.flatnonzero(kept).tolist()), "dev"))
+        document = corpus.document(number).select(np.flatnonzero(kept).tolist())
+        passages.append(Passage(document, "dev", bool(corpus.marked[number])))
         kept[:] = False
     return Corpus(passages, corpus.languages, corpus.folder)

@@ -42,10 +42,7 @@ class Synthesis:
             language: Translator(model, languages.target, language, context="none", beam=_BEAM, any_direction=True)
             for language in languages.auxiliaries
         }
-        # A RUN's weights change under the same name.
-        files = sorted(filter(Path.is_file, Path(model).rglob("*.safetensors")))
         self._model, self._target = model, languages.target
-        self._version = [model, languages.target, *(file.stat().st_mtime_ns for file in files)]
 
     def fill(self, corpus: Corpus, rows: Mask) -> dict[str, Mask]:
         """Give `rows` the auxiliaries that they lack. Returns those that got one, for each language."""
@@ -59,10 +56,10 @@ class Synthesis:
 
     def translate(self, texts: Iterable[str], count: int, language: str) -> Iterator[str]:
         """Empty where the model gave nothing to learn from."""
-        texts = iter(texts)
+        texts, job = iter(texts), self._translators[language].fingerprint
         with track(f"Synthesising {language}", count, "segments") as advance:
             while block := list(islice(texts, _SEGMENTS_PER_BLOCK)):
-                digest = hashlib.sha256(json.dumps([self._version, language, block]).encode()).hexdigest()
+                digest = hashlib.sha256(json.dumps([job, block]).encode()).hexdigest()
                 saved = self._folder / f"{digest}.json"
                 if not saved.exists():
                     write_text(saved, json.dumps(self._translate_block(block, language)))

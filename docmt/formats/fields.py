@@ -11,7 +11,7 @@ from docmt.languages import find_language
 _WORDS = re.compile(r"[^\s_():\[\]]+")
 _FILLERS = {"text", "sentence", "sentences", "segment", "segments", "translation", "source", "target", "src", "tgt"}
 # Usual field names that are also language codes. Indonesian's key is `ind`.
-_NOT_LANGUAGES = {"id", "doc", "url", "uri", "ref", "hyp", "trg", "key", "row", "seg", "nr", "num", "tag", "pos", "mt"}
+_NOT_LANGUAGES = {"id", "doc", "url", "uri", "ref", "hyp", "trg", "key", "row", "seg", "num", "tag", "pos"}
 _DOCUMENT_FIELDS = ("docid", "documentid", "doc", "document", "talkid", "articleid", "id")
 
 
@@ -26,7 +26,7 @@ def field_language(name: str) -> str | None:
 
 def language_field(language: str) -> str:
     """The name to store a language under."""
-    return {"id": "ind", "mt": "mlt", "nr": "nbl"}.get(language, language)
+    return "ind" if language == "id" else language
 
 
 class DocumentField:

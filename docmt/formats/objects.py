@@ -11,6 +11,7 @@ from docmt.errors import UserError
 from docmt.formats.base import NotACorpusError
 from docmt.formats.fields import field_language, language_field
 from docmt.formats.records import Record, RecordFile
+from docmt.languages import find_language
 
 EXAMPLE = '{"id": "talk-1", "en": ["Hello.", "Bye."], "de": ["Hallo.", "Tschüss."]}'
 _NESTED = "translation"
@@ -27,7 +28,7 @@ class ObjectFile(RecordFile):
 
     def _record(self, line: int, fields: Any, *, is_first: bool) -> Record:
         holder = _holder(fields) if isinstance(fields, dict) else {}
-        keys = _language_keys(tuple(holder))
+        keys = _language_keys(tuple(holder), holder is not fields)
         texts = {language: holder[key] for language, key in keys.items() if isinstance(holder[key], list)}
         if is_document := bool(texts):
             texts = {language: ["" if text is None else text for text in texts[language]] for language in texts}
@@ -46,9 +47,9 @@ class ObjectFile(RecordFile):
     def _translated_objects(self, translations: list[list[str]], source: str, target: str) -> list[dict[str, Any]]:
         objects = []
         for record, segments in zip(self.records(), self._deal(translations, source), strict=True):
-            objects.append(dict(record.fields))
-            holder = _holder(objects[-1])
-            key = _language_keys(tuple(holder)).get(target, language_field(target))
+            objects.append(fields := dict(record.fields))
+            holder = _holder(fields)
+            key = _language_keys(tuple(holder), holder is not fields).get(target, language_field(target))
             holder[key] = segments if record.is_document else segments[0]
         return objects
 
@@ -58,6 +59,7 @@ def _holder(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=256)
-def _language_keys(keys: tuple[str, ...]) -> dict[str, str]:
-    """Each language, with its key."""
-    return {language: key for key in keys if (language := field_language(key))}
+def _language_keys(keys: tuple[str, ...], nested: bool) -> dict[str, str]:
+    """Each language, with its key. Under `translation`, even `id` is a language."""
+    read = find_language if nested else field_language
+    return {language: key for key in keys if (language := read(key))}

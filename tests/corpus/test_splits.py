@@ -68,6 +68,12 @@ def test_a_document_that_is_mostly_lone_test_sentences_is_dropped(tmp_path):
     assert outcome(splits) == (["a"], {"in dev or test": 7})
 
 
+def test_a_document_made_of_many_test_documents_is_dropped(tmp_path):
+    tests = [talk(name) for name in "bcdef"]
+    digest = translated([document["en"][0] for document in tests], "digest")
+    assert outcome(split(tmp_path, train=[talk("a"), digest], dev=tests)) == (["a"], {"in dev or test": 5})
+
+
 def test_lone_training_sentences_of_a_test_document_are_dropped(tmp_path):
     rows = [{"en": text, "de": f"Satz {number}"} for number, text in enumerate([*TEXT, " ".join(TEXT[:2])])]
     splits = split(tmp_path, train=rows, dev=[TEST])

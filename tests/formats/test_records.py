@@ -92,6 +92,11 @@ def test_parquet_reads_and_writes_both_layouts(rows, ending, tmp_path):
     assert pyarrow.parquet.read_schema(io.BytesIO(written)).field("year").type == pyarrow.int8()
 
 
+def test_id_is_indonesian_only_under_translation():
+    file = READERS["jsonl"]("f", b'{"id": "7", "translation": {"mt": "Iva.", "id": "Ya."}}')
+    assert (file.languages, segments(file, "id")) == (["mt", "id"], [["Ya."]])
+
+
 def test_tmx_codes_are_placeholders_and_come_back():
     bold, picture = '<bpt i="{0}" x="1">&lt;b></bpt>{1}<ept i="{0}">&lt;/b></ept>', '<ph x="2">&lt;img></ph>'
     english = f"Press {bold.format(1, 'Save')} <hi>or</hi> {picture}, not {{1}}."
