@@ -13,6 +13,8 @@ EngineName = Literal["auto", "torch", "ctranslate2"]
 Precision = Literal["fp32", "bf16", "fp16"]
 Format = Literal["text", "tsv", "csv", "jsonl", "parquet", "xml", "sgml", "tags", "tmx"]
 SignificanceTest = Literal["bootstrap", "randomisation"]
+MarkupFormat = Literal["markdown", "mdx", "html", "srt", "vtt"]
+InputFormat = Literal[Format, MarkupFormat]
 
 DEFAULT_BEAM = 4
 DEFAULT_MAX_TOKENS = 1_024

@@ -40,11 +40,23 @@ def stream_lines(stream: io.BufferedReader | GzipFile, name: str) -> Iterator[st
                 raise UserError(f"{name} ends its lines with CR alone, as old Macs did. Save it with LF or CRLF.")
             yield line[:-2] if line.endswith("\r\n") else line.removesuffix("\n")
     except UnicodeDecodeError as error:
-        number += error.object.count(b"\n", 0, error.start) + 1
-        raise UserError(
-            f"{name}:{number}: byte 0x{error.object[error.start]:02x} is not valid {error.encoding.upper()}; "
-            "the file has another encoding, such as Windows-1252. Save it as UTF-8."
-        ) from error
+        raise _undecodable(name, number, error) from error
+
+
+def decode_text(data: bytes, name: str) -> str:
+    """As `stream_lines` reads it, with the line ends as they are."""
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        raise _undecodable(name, 0, error) from error
+
+
+def _undecodable(name: str, lines_before: int, error: UnicodeDecodeError) -> UserError:
+    line = lines_before + error.object.count(b"\n", 0, error.start) + 1
+    return UserError(
+        f"{name}:{line}: byte 0x{error.object[error.start]:02x} is not valid {error.encoding.upper()}; "
+        "the file has another encoding, such as Windows-1252. Save it as UTF-8."
+    )
 
 
 @contextmanager

@@ -10,6 +10,9 @@ from langcodes import Language
 
 from docmt.errors import UserError
 
+# For a character class of `regex`.
+UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_RIGHT_TO_LEFT_SCRIPTS = ("Adlm", "Arab", "Hebr", "Nkoo", "Syrc", "Thaa")
 _CODE = re.compile(r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|\d{3}))?")
 # CLDR folds Dari into Persian and Twi into Akan, which NLLB keeps apart; `ns` is M2M100's own code.
 _EXCEPTIONS = {"prs": "prs", "tw": "tw", "twi": "tw", "ns": "nso"}
@@ -92,3 +95,7 @@ def nearest_languages(language: str, known: Iterable[str], count: int = 5) -> li
 def word_space(language: str) -> str:
     """What stands between two sentences of a paragraph."""
     return "" if language.partition("-")[0] in ("zh", "yue", "ja") else " "
+
+
+def is_right_to_left(language: str) -> bool:
+    return Language.get(language).maximize().script in _RIGHT_TO_LEFT_SCRIPTS

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
-from docmt.choices import Format
+from docmt.choices import Format, InputFormat
 from docmt.document import Document
 from docmt.errors import UserError
+from docmt.files import read_bytes
 from docmt.formats import format_of, read_file, share_boundaries
 from docmt.formats.base import CorpusFile
 from docmt.languages import find_language
+from docmt.markup import MARKUP_READERS, markup_format_of
 from docmt.progress import log
 from docmt.translation.tasks import Task
 
@@ -18,7 +21,7 @@ _MAYBE_CORPORA = (".csv", ".json", ".parquet", ".tsv", ".xml")
 
 @dataclass(frozen=True)
 class Reading:
-    format: Format | None = None
+    format: InputFormat | None = None
     # The boundaries of plain text.
     docs: Path | None = None
     # What groups the rows of a table into documents.
@@ -36,7 +39,7 @@ def read_input(task: Task, reading: Reading, source: str) -> tuple[CorpusFile, l
     if unnamed and not _may_be_text(unnamed, source):
         return None
     try:
-        file = read_file(path, reading.format, reading.doc_id)
+        file = _read(path, reading)
         file.check_holds(source, "Give the source file, or name its language with --src.")
     except UserError:
         if not (unnamed and unnamed.suffix.lower() in _MAYBE_CORPORA):
@@ -47,9 +50,15 @@ def read_input(task: Task, reading: Reading, source: str) -> tuple[CorpusFile, l
     return file, file.documents(source)
 
 
+def _read(path: Path, reading: Reading) -> CorpusFile:
+    if (name := reading.format or markup_format_of(path)) in MARKUP_READERS:
+        return MARKUP_READERS[name](str(path), read_bytes(path))
+    return read_file(path, cast(Format | None, name), reading.doc_id)
+
+
 def _may_be_text(path: Path, source: str) -> bool:
     """Any unknown ending reads as plain text, but in a folder most of them are pictures or code."""
     if format_of(path) != "text":
-        return format_of(path) is not None
+        return bool(format_of(path) or markup_format_of(path))
     ending = Path(path.name.lower().removesuffix(".gz")).suffix[1:]
     return ending in ("txt", "text", "src") or find_language(ending) == source

@@ -4,10 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import accumulate, pairwise
 
-import sentencex
-
 from docmt.document import clean_segment
 from docmt.languages import word_space
+from docmt.sentences import split_sentences
 from docmt.translation.spans import DECORATION, PROTECTED, Masked, mask
 from docmt.translation.spelling import Lacks
 
@@ -23,30 +22,33 @@ class Segment:
     """The sentences that the model reads, and between them what is copied: spaces, and whatever has no words."""
 
     def __init__(self, text: str, source: str, target: str, lacks: Lacks, fits: Callable[[str], bool]) -> None:
-        self._parts: list[str | Masked] = []
+        # Each part's text, and what becomes of it.
+        self._parts: list[tuple[str, str | Masked]] = []
         self._lacks, self._fits, self._space = lacks, fits, word_space(target)
         for sentence in _sentences(text, source):
             self._add(sentence)
-        self.pieces = [part.text for part in self._parts if isinstance(part, Masked)]
+        self.pieces = [part.text for _, part in self._parts if isinstance(part, Masked)]
 
-    def assemble(self, translations: Iterator[str]) -> str:
-        """Takes a translation for each of `pieces`."""
-        return "".join(part if isinstance(part, str) else part.restore(next(translations)) for part in self._parts)
+    def parts(self, translations: Iterator[str]) -> list[tuple[str, str]]:
+        """Each part's text beside its translation. Takes a translation for each of `pieces`."""
+        return [
+            (text, part if isinstance(part, str) else part.restore(next(translations))) for text, part in self._parts
+        ]
 
     def _add(self, sentence: str) -> None:
         before, core, after = _peel(sentence)
         masked = mask(clean_segment(core), self._lacks)
         if not masked.has_words:
-            self._parts.append(sentence)
+            self._parts.append((sentence, sentence))
         elif len(core) > 1 and not self._fits(masked.text):
             first, second = halve(core)
             self._add(before + first)
             self._add(second + after)
         else:
-            follows_translation = len(self._parts) > 1 and isinstance(self._parts[-2], Masked)
-            if follows_translation and not before and self._parts[-1] in ("", " "):
-                self._parts[-1] = self._space  # Between sentences, spacing is the target language's.
-            self._parts += [before, masked, after]
+            follows_translation = len(self._parts) > 1 and isinstance(self._parts[-2][1], Masked)
+            if follows_translation and not before and (gap := self._parts[-1][0]) in ("", " "):
+                self._parts[-1] = gap, self._space  # Between sentences, spacing is the target language's.
+            self._parts += [(before, before), (core, masked), (after, after)]
 
 
 def halve(text: str) -> tuple[str, str]:
@@ -59,10 +61,9 @@ def halve(text: str) -> tuple[str, str]:
 
 
 def _sentences(text: str, language: str) -> list[str]:
-    """They join to `text` again."""
-    found = sentencex.segment(language.partition("-")[0], text)
-    if len(found) < 2 or "".join(found) != text:
-        return [text]
+    """Never cut inside a protected span."""
+    if len(found := split_sentences(text, language)) == 1:
+        return found
     inside = _inside_spans(text)
     cuts = [cut for cut in accumulate(map(len, found)) if cut not in inside]
     return [text[start:stop] for start, stop in pairwise([0, *cuts])]

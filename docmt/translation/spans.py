@@ -5,30 +5,30 @@ models copy and place as they would a real one.
 """
 
 from dataclasses import dataclass, field
-from itertools import count, pairwise
+from itertools import count
 
 import regex
 from anyascii import anyascii
 
-from docmt.translation.spelling import UNSPACED_SCRIPTS, Lacks, respell, restore_word, unspellable
+from docmt.languages import UNSPACED_SCRIPTS
+from docmt.translation.spelling import Lacks, respell, restore_word, unspellable
 
 # A tag's first attribute must have a value, which tells it from <Enter your name>.
 _VALUE = r"""=(?:"[^"<]*+"|'[^'<]*+'|[^\s<>]++)"""
-_MARKUP = rf"</?[A-Za-z][\w:-]*+(?:\s++[\w:-]++{_VALUE}(?:\s++[\w:-]++(?:{_VALUE})?)*+)?\s*+/?>"
+MARKUP = rf"</?[A-Za-z][\w:-]*+(?:\s++[\w:-]++{_VALUE}(?:\s++[\w:-]++(?:{_VALUE})?)*+)?\s*+/?>"
 _EMOJI = r"(?:(?=\p{Emoji_Presentation}|\p{Emoji}\uFE0F|\p{Regional_Indicator})\X)++"
 _PATH = r"[/?#](?:[!#-'*-;=?-~]|\([!#-'*-;=?-~]*+\)|\p{Latin})*"
 _ADDRESS = rf"\b(?:(?:https?|ftp)://|www\.)[\p{{Latin}}\d_.:@-]+(?:{_PATH})?(?<![.,;:!?'])"
 _EMAIL = r"(?<![\w.+-])[A-Za-z0-9][\p{Latin}\d._+-]*+@[\p{Latin}\d-]++(?:\.[\p{Latin}\d-]++)++"
 _PLACEHOLDER = r"\{\{[^{}]*+\}\}|\$?\{[\w.:!-]*+\}|(?<!\d)%(?:\d+\$|\(\w+\))?[-+0#]?\d*(?:\.\d+)?[sdif](?![a-z])"
-PROTECTED = regex.compile("|".join([_MARKUP, _EMOJI, _ADDRESS, _EMAIL, _PLACEHOLDER]))
+PROTECTED = regex.compile("|".join([MARKUP, _EMOJI, _ADDRESS, _EMAIL, _PLACEHOLDER]))
 # These are no part of a sentence's grammar, so at its edges they need not reach the model.
-DECORATION = regex.compile(f"{_MARKUP}|{_EMOJI}")
+DECORATION = regex.compile(f"{MARKUP}|{_EMOJI}")
 
 # A stand-in is X and a number. Models sometimes put a space between the two.
 _STAND_IN = regex.compile(r"(?<before> ?)(?<!\p{Lu})X ?(?<number>\d++)(?<after> ?)")
 # Tokenizers drop some of these, which joins two words, and do not know others.
 _ODD_SPACE = regex.compile(r"[\t-\r\x1c-\x1f\x85\u2028\u2029]")
-_OPENING_TAG, _CLOSING_TAG = regex.compile(r"<\w[^<>]*(?<!/)>"), regex.compile(r"</[^<>]*>")
 
 
 @dataclass(frozen=True)
@@ -58,18 +58,14 @@ class Masked:
             translation = restore_word(translation, word, plain)
         for span in self.spans:
             translation = _with_one(translation, span.number, span.place)
-        for opening, closing in pairwise(self.spans):
-            if _OPENING_TAG.fullmatch(opening.text) and _CLOSING_TAG.fullmatch(closing.text):
-                inner = self.text.partition(f"X{opening.number}")[2].partition(f"X{closing.number}")[0]
-                translation = _around_words(translation, opening.number, closing.number, len(inner.split()))
         spans = {span.number: span for span in self.spans}
-        # Wherever their stand-ins went, tags keep their order, and so their nesting.
-        tags = (span for span in self.spans if regex.search(_MARKUP, span.text))
+        # Tags whose partners are in other segments keep their order, and so their nesting.
+        tags = (span for span in self.spans if regex.search(MARKUP, span.text))
 
         def swap(match: regex.Match) -> str:
             if (span := spans.get(match["number"])) is None:
                 return match[0]
-            span = next(tags) if regex.search(_MARKUP, span.text) else span
+            span = next(tags) if regex.search(MARKUP, span.text) else span
             return match["before"] * (not span.tight_before) + span.text + match["after"] * (not span.tight_after)
 
         return _STAND_IN.sub(swap, translation)
@@ -124,15 +120,3 @@ def _with_one(translation: str, number: str, place: float) -> str:
     at = min(gaps, key=lambda gap: abs(gap - place * len(translation)))
     rest = translation[at:]
     return f"{translation[:at]} X{number}{' ' * rest[:1].isalnum()}{rest}".strip()
-
-
-def _around_words(translation: str, opening: str, closing: str, words: int) -> str:
-    """If a pair of tags came back with nothing between them, take in the `words` before them, or else after."""
-    first, second = sorted((_stand_ins(translation, number)[0] for number in (opening, closing)), key=regex.Match.start)
-    if not words or translation[first.end() : second.start()].strip():
-        return translation
-    before, after = translation[: first.start()].split(), translation[second.end() :]
-    if before:
-        return " ".join([*before[:-words], f"X{opening}", *before[-words:], f"X{closing}"]) + second["after"] + after
-    following = after.split()
-    return " ".join([f"X{opening}", *following[:words], f"X{closing}", *following[words:]])

@@ -10,10 +10,11 @@ import regex
 from anyascii import anyascii
 from rapidfuzz import fuzz
 
+from docmt.languages import UNSPACED_SCRIPTS
+
 # Whether the model cannot read a character as itself.
 Lacks = Callable[[str], bool]
 
-UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 # A word of a script with spaces, or else one character with its marks.
 _UNIT = regex.compile(rf"(?V1)[[\w\p{{No}}]--[{UNSPACED_SCRIPTS}]]++|\X")
 _LATIN_WORD = regex.compile(r"[\p{Latin}\p{M}\p{N}_]+")

@@ -1,0 +1,187 @@
+"""What HTML's tags mean for translation, in a page or within Markdown."""
+
+import html
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from html.parser import HTMLParser
+
+import regex
+
+from docmt.markup.passages import Markup, PassageFile, Stretch
+from docmt.markup.runs import Run
+from docmt.markup.templates import TEMPLATE, stands_for_a_word
+
+
+def _names(listing: str) -> set[str]:
+    return set(listing.split())
+
+
+_INLINE = _names(
+    "a abbr acronym b bdi bdo big cite code data del dfn em font i img ins kbd mark math nobr q s samp small"
+)
+_INLINE |= _names("span strike strong sub sup svg time tt u var wbr")
+_EMPTY = _names("area base br col embed hr img input link meta param source track wbr")
+_KEPT = _names("code kbd math pre samp script style svg textarea tt var")
+# An element whose end tag may be left out, and the tags that then end it. Any block ends a paragraph.
+_ENDED_BY = {"li": {"li"}, "option": {"option"}, "tr": {"tr"}}
+_ENDED_BY |= dict.fromkeys(("dd", "dt"), _names("dd dt")) | dict.fromkeys(("td", "th"), _names("td th tr"))
+_PROSE_ATTRIBUTES = _names("alt aria-label placeholder title")
+_PROSE_METADATA = _names("description og:description og:title twitter:description twitter:title")
+# As deep as browsers go.
+_DEEPEST_ELEMENT = 512
+
+_TAG = regex.compile(r"<(/?)([A-Za-z][^\s/>]*)")
+_ATTRIBUTE = regex.compile(r"""(?<=[\s"'/])([^\s"'=/<>]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]*+))""")
+
+
+@dataclass(frozen=True)
+class Attribute:
+    value: str
+    # Of the value, within any quotes.
+    start: int
+    end: int
+    quote: str
+
+
+class Elements:
+    """The elements that are open, as the tags go by."""
+
+    def __init__(self, file: PassageFile) -> None:
+        self.file = file
+        # Each one's name, and whether its text is kept as it is.
+        self.open: list[tuple[str, bool]] = []
+        # The start tags that state a language or an encoding: name, end of the name, and attributes.
+        self.declarations: list[tuple[str, int, dict[str, Attribute]]] = []
+
+    @property
+    def keeping(self) -> bool:
+        return bool(self.open) and self.open[-1][1]
+
+    def read(self, start: int, text: str) -> None:
+        """HTML that stands at `start` in the file."""
+        run = Run(self.file, write_html)
+        for first, last, is_text in _Tokens(text):
+            if not is_text:
+                self.tag(run, start + first, start + last)
+            elif self.keeping:
+                run.lengthen(start + first, start + last)
+            else:
+                _add_text(run, start + first, text[first:last])
+        run.end()
+
+    def tag(self, run: Run, start: int, end: int, in_sentence: bool = False) -> None:
+        """`in_sentence` makes any element an inline one. Comments and declarations count as tags."""
+        source = self.file.source
+        if not (match := _TAG.match(source, start, end)):
+            (run.lengthen if self.keeping else partial(run.atom, is_word=False))(start, end)
+            return
+        is_end, name = bool(match[1]), match[2].lower()
+        is_inline = name in _INLINE or (in_sentence and name != "br")
+        if not is_end:
+            self._imply_ends(name, is_inline)
+        was_keeping, is_empty = self.keeping, name in _EMPTY or source.endswith("/>", start, end)
+        if is_end:
+            self._close(name)
+        else:
+            self._start(name, match.end(), end, is_empty)
+
+        if is_end and self.keeping and not was_keeping:  # The end of an island of translate="yes".
+            run.end()
+        elif was_keeping and (self.keeping or (is_end and is_inline)):
+            run.lengthen(start, end)
+        elif was_keeping or not is_inline:
+            run.end()
+        elif is_empty or self.keeping:
+            run.atom(start, end, is_word=self.keeping and name != "svg")
+        else:
+            (run.close if is_end else run.open)(name, Stretch(start, end))
+
+    def _imply_ends(self, name: str, is_inline: bool) -> None:
+        for depth in reversed(range(0 if is_inline else len(self.open))):
+            if (other := self.open[depth][0]) in _INLINE:
+                continue
+            if not (name in _ENDED_BY.get(other, ()) or (other == "p" and name not in _EMPTY)):
+                break
+            del self.open[depth:]
+
+    def _close(self, name: str) -> None:
+        for depth in reversed(range(len(self.open))):
+            if self.open[depth][0] == name:
+                del self.open[depth:]
+                break
+
+    def _start(self, name: str, name_end: int, end: int, is_empty: bool) -> None:
+        attributes = dict(_attributes(self.file.source, name_end, end))
+        values = {key: attribute.value.lower() for key, attribute in attributes.items()}
+        refuses = values.get("translate") == "no" or "notranslate" in values.get("class", "").split()
+        is_kept = refuses or (self.keeping and values.get("translate") != "yes")
+        if name in ("html", "meta") or "lang" in attributes:
+            self.declarations.append((name, name_end, attributes))
+        is_summary = name == "meta" and values.get("name", values.get("property")) in _PROSE_METADATA
+        for key, attribute in attributes.items():
+            if not is_kept and (key in _PROSE_ATTRIBUTES or (key == "content" and is_summary)):
+                run = Run(self.file, partial(_write_attribute, attribute.quote))
+                _add_text(run, attribute.start, attribute.value)
+                run.end()
+        if not is_empty:
+            self.open.append((name, is_kept or name in _KEPT))
+            self.file.check_depth(len(self.open), name_end, _DEEPEST_ELEMENT)
+
+
+def write_html(pieces: list[str | Markup], quote: bool = False) -> str:
+    return "".join(html.escape(piece, quote) if isinstance(piece, str) else piece.raw for piece in pieces)
+
+
+def _write_attribute(quote: str, pieces: list[str | Markup]) -> str:
+    value = write_html(pieces, quote=True)
+    return value if quote else f'"{value}"'
+
+
+def _attributes(source: str, start: int, end: int) -> Iterator[tuple[str, Attribute]]:
+    for match in _ATTRIBUTE.finditer(source, start, end):
+        form = match.lastindex or 0
+        quote = {2: '"', 3: "'"}.get(form, "")
+        if quote or not match[form].startswith("{"):  # That is JSX's code.
+            yield match[1].lower(), Attribute(match[form], *match.span(form), quote)
+
+
+def _add_text(run: Run, start: int, text: str) -> None:
+    done = 0
+    for template in TEMPLATE.finditer(text):
+        run.text(start + done, start + template.start(), html.unescape(text[done : template.start()]))
+        run.atom(start + template.start(), start + template.end(), stands_for_a_word(template[0]))
+        done = template.end()
+    run.text(start + done, start + len(text), html.unescape(text[done:]))
+
+
+class _Tokens(HTMLParser):
+    """Where each text and each piece of markup starts and ends."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self._line_starts = [0, *(match.end() for match in regex.finditer("\n", text))]
+        self._starts: list[tuple[int, bool]] = []
+        self.feed(text.replace("<![", "<!x"))  # Browsers read that as a comment; the parser may fail on it.
+        # What the parser still waits on is text, or else a tag that never ends, which browsers drop.
+        self._note(is_text=not regex.match("<[A-Za-z/!?]", self.rawdata))
+        self._starts.append((len(text), False))
+
+    def __iter__(self) -> Iterator[tuple[int, int, bool]]:
+        for (start, is_text), (end, _) in zip(self._starts, self._starts[1:], strict=False):
+            if start < end:
+                yield start, end, is_text
+
+    def handle_data(self, data: str) -> None:
+        self._note(is_text=True)
+
+    def _markup(self, *_: object, **__: object) -> None:
+        self._note(is_text=False)
+
+    handle_starttag = handle_startendtag = handle_endtag = _markup
+    handle_comment = handle_decl = handle_pi = unknown_decl = _markup
+
+    def _note(self, is_text: bool) -> None:
+        line, column = self.getpos()
+        if not (is_text and self._starts and self._starts[-1][1]):
+            self._starts.append((self._line_starts[line - 1] + column, is_text))

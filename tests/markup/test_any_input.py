@@ -1,0 +1,73 @@
+"""Every format on public documents, and on noise."""
+
+import random
+from contextlib import suppress
+
+import pytest
+
+from docmt import UserError
+from docmt.markup import MARKUP_READERS, markup_format_of
+from tests.commands import docmt
+from tests.markup.structure import elements, render
+from tests.markup.test_subtitles import assert_same_cues
+from tests.translation.stand_in import careless, translate_file
+
+NOISE = [*"<>{}[]()*_`~$|#-!\\&:\"'= \n\n\t\r\ufdd0", "word", "é字", "<a ", "<b>", "</b>", "<pre>", "<!--"]
+NOISE += ["<![", "    "]
+NOISE += ["---\n", "```\n", ":::", "!!! a", "](u)", "{{", "}}", "title=", "title: ", "<m1>", "{m1}", "import "]
+NOISE += ["\n00:01.000 --> 00:02.000\n", "[a]", "\n[a]: b\n", "> ", "- ", "|a|\n|-|\n", "<v A>", "<i>", "</i>"]
+
+
+@pytest.mark.parametrize("name", MARKUP_READERS)
+def test_noise_is_refused_or_comes_back_whole(name):
+    draw, read = random.Random(0), 0
+    for _ in range(400):
+        start = "WEBVTT\n" * (name == "vtt") + "\n00:01.000 --> 00:02.000\n" * (name in ("srt", "vtt"))
+        data = (start + "".join(draw.choices(NOISE, k=draw.randrange(40)))).encode()
+        with suppress(UserError):
+            file = MARKUP_READERS[name]("in", data)
+            assert translate_file(file, str) == data
+            translate_file(file, careless(draw))
+            read += 1
+    assert read > 300
+
+
+def public_documents(corpora):
+    pages = {path.name: path.read_bytes() for path in (corpora / "markdown").glob("*.md*")}
+    pages |= {f"{name}.html": render(page.decode()).encode() for name, page in pages.items()}
+    subtitles = {f"{path.parent.name}/{path.name}": path.read_bytes() for path in corpora.glob("srt/*/*.srt")}
+    assert (len(pages), len(subtitles)) == (6, 12)
+    return pages | {name: data for name, data in subtitles.items() if not name.startswith("fr/03")}
+
+
+def assert_same_structure(name, original, output, scrambled=False):
+    before, after = (data.decode("utf-8-sig") for data in (original, output))
+    if name.endswith(".srt"):
+        assert_same_cues(before, after)
+    else:
+        as_html = str if name.endswith(".html") else render
+        assert elements(as_html(after), scrambled) == elements(as_html(before), scrambled)
+
+
+def test_public_documents_come_back_whole_from_any_model(corpora, tmp_path):
+    for name, data in public_documents(corpora).items():
+        file = MARKUP_READERS[markup_format_of(tmp_path / name)](name, data)
+        languages = {"fr": ("fr", "de"), "zh": ("zh", "ja")}.get(name[:2], ("en", "de"))
+        assert translate_file(file, str, *languages) == data
+        assert_same_structure(name, data, translate_file(file, careless(random.Random(0)), *languages), scrambled=True)
+
+
+def test_t5_small_translates_a_folder_of_public_documents(corpora, hub, tmp_path):
+    documents = {name.removeprefix("en/"): data for name, data in public_documents(corpora).items()}
+    documents = {name: data for name, data in documents.items() if "/" not in name}
+    (tmp_path / "in").mkdir()
+    for name, data in documents.items():
+        (tmp_path / "in" / name).write_bytes(data)
+    options = "--src", "en", "--tgt", "de", "--beam", 1
+    docmt("translate", "google-t5/t5-small", tmp_path / "in", "-o", tmp_path / "out", *options)
+    for name, data in documents.items():
+        output, read = (tmp_path / "out" / name).read_bytes(), MARKUP_READERS[markup_format_of(tmp_path / name)]
+        assert_same_structure(name, data, output)
+        before, after = (read(name, text).documents("en")[0].segments for text in (data, output))
+        assert len(set(before) & set(after)) < 0.3 * len(set(before))
+        assert len(" ".join(after)) > len(" ".join(before)) and (name.endswith(".srt") or len(after) == len(before))
