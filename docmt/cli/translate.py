@@ -5,11 +5,11 @@ import signal
 import sys
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 from typer import Argument, Exit, Option
 
-from docmt.choices import Context, EngineName, Format
+from docmt.choices import Context, EngineName, InputFormat
 
 # What a shell reports for any program whose reader has left.
 _CLOSED_PIPE = 141
@@ -55,7 +55,8 @@ def translate(
         str | None, Option(metavar="FIELD[:REGEX]", help="For tables and TMX: the field that names the document.")
     ] = None,
     file_format: Annotated[
-        Format | None, Option("--format", help="The input's format. [default: by its ending, else text]")
+        InputFormat | None,
+        Option("--format", metavar="NAME", help=f"One of {', '.join(get_args(InputFormat))}. [default: by the ending]"),
     ] = None,
     any_direction: Annotated[
         bool, Option("--any-direction", help="Try a direction that the RUN was not trained on.")

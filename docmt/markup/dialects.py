@@ -112,7 +112,7 @@ def _syntax_in(parsed: bytes, text: bytes, syntax: regex.Pattern[bytes]) -> list
             title = "bracket" if match["bracket"] else "quote" if match["quote"] else None
             replacements.append((start, done := match.end(title or name), marker))
             if title:
-                replacements.append((*match.span(f"{title}_end"), b""))
+                replacements.append((match.start(f"{title}_end"), match.end(), b""))
                 done = match.end()
         elif bisect_right(edges, match.end() - 1) % 2 and not match[0].endswith(b"$$"):
             done = start + 1

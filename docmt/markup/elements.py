@@ -143,7 +143,7 @@ def _attributes(source: str, start: int, end: int) -> Iterator[tuple[str, Attrib
         form = match.lastindex or 0
         quote = {2: '"', 3: "'"}.get(form, "")
         if quote or not match[form].startswith("{"):  # That is JSX's code.
-            yield match[1].lower(), Attribute(match[form], *match.span(form), quote)
+            yield match[1].lower(), Attribute(match[form], match.start(form), match.end(form), quote)
 
 
 def _add_text(run: Run, start: int, text: str) -> None:

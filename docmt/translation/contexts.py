@@ -1,4 +1,4 @@
-"""The passes of each context mode. A doubtful output is retried with less context, and then in halves."""
+"""The passes of each context mode, and the retries of a doubtful output: less context, another search, halves."""
 
 import unicodedata
 from collections.abc import Callable, Sequence
@@ -7,10 +7,12 @@ from itertools import compress
 
 import numpy as np
 
+from docmt.choices import DEFAULT_BEAM
 from docmt.engines.requests import Hypothesis, Request
 from docmt.models.memory.text import Text
 from docmt.translation.guards import doubt_about, strays_from
 from docmt.translation.segments import halve
+from docmt.translation.spans import says_nothing
 from docmt.vocabulary.layout import Layout, Tokens
 from docmt.vocabulary.vocabulary import Vocabulary
 from docmt.windows import EARLIER_SENTENCES, WINDOW_TOKENS, Integers, chunks, sliding_windows
@@ -37,13 +39,13 @@ class Sentence:
     doubt: str | None = None
     in_context: bool = False
     fell_back: bool = False
-    retried_in_halves: bool = False
-    # The widest search that it has had alone.
-    beams: int = 0
+    retried_alone: bool = False
+    # The numbers of beams with which it has been searched alone.
+    searches: set[int] = field(default_factory=set)
 
     @property
     def retried(self) -> bool:
-        return self.fell_back or self.retried_in_halves
+        return self.fell_back or self.retried_alone
 
 
 class Passes:
@@ -64,21 +66,17 @@ class Passes:
         self.chunk_sentences = None if card and card.context == "chunk" else max(EARLIER_SENTENCES) + 1
 
     def alone(self, sentences: list[Sentence], title: str = "Translating") -> None:
-        self._translate_each(sentences, title, self.beams)
-        doubtful = [
-            s for s in sentences if s.doubt and not s.retried_in_halves and len(s.source) >= _FEWEST_TOKENS_TO_HALVE
-        ]
-        halves = self.sentences([half.strip() for sentence in doubtful for half in halve(sentence.text)])
-        self._translate_each(halves, "Retrying in halves", self.beams)
-        for sentence, first, second in zip(doubtful, halves[::2], halves[1::2], strict=True):
-            sentence.retried_in_halves = True
-            if not (first.doubt or second.doubt):
-                sentence.output = first.output + second.output
-                sentence.doubt = doubt_about(sentence.output, sentence.source)
+        self.translate_each(sentences, title, self.beams)
+        doubtful = [sentence for sentence in sentences if sentence.doubt and not sentence.retried_alone]
+        for sentence in doubtful:
+            sentence.retried_alone = True
+        # The two fail differently: beams favour stopping early, and a greedy search walks into loops.
+        self.translate_each(doubtful, "Retrying", 1 if self.beams > 1 else DEFAULT_BEAM)
+        self._in_halves([s for s in doubtful if s.doubt and len(s.source) >= _FEWEST_TOKENS_TO_HALVE])
 
     def draft(self, sentences: list[Sentence]) -> None:
         """A greedy translation is context enough, at a third of the cost."""
-        self._translate_each(sentences, "Drafting", beams=1)
+        self.translate_each(sentences, "Drafting", beams=1)
         self.alone([sentence for sentence in sentences if sentence.doubt], "Retrying drafts")
 
     def in_windows(self, sentences: list[Sentence], bounds: Integers) -> None:
@@ -142,18 +140,26 @@ class Passes:
     def sentences(self, texts: list[str]) -> list[Sentence]:
         return [*map(Sentence, texts, self.vocabulary.encode(texts, "source"))]
 
-    def _translate_each(self, sentences: list[Sentence], title: str, beams: int) -> None:
-        sentences = [sentence for sentence in sentences if sentence.beams < beams]
+    def translate_each(self, sentences: list[Sentence], title: str, beams: int) -> None:
+        sentences = [sentence for sentence in sentences if beams not in sentence.searches]
         hypotheses = self.search(title, [self._request([sentence]) for sentence in sentences], beams)
         for sentence, hypothesis in zip(sentences, hypotheses, strict=True):
             doubt = self._doubt(hypothesis.tokens, sentence, hypothesis.complete)
             has_sound_draft = sentence.output and not sentence.doubt
             if not (doubt and has_sound_draft):
                 sentence.output, sentence.doubt = hypothesis.tokens, doubt
-            sentence.beams = beams
+            sentence.searches.add(beams)
+
+    def _in_halves(self, sentences: list[Sentence]) -> None:
+        halves = self.sentences([half.strip() for sentence in sentences for half in halve(sentence.text)])
+        self.translate_each(halves, "Retrying in halves", self.beams)
+        for sentence, first, second in zip(sentences, halves[::2], halves[1::2], strict=True):
+            if not (first.doubt or second.doubt):
+                sentence.output = first.output + second.output
+                sentence.doubt = doubt_about(sentence.output, sentence.source)
 
     def _doubt(self, output: Tokens, sentence: Sentence, complete: bool = True) -> str | None:
-        blank = set(output) <= {self.vocabulary.space}
+        blank = says_nothing(self.vocabulary.decode(output))
         return doubt_about([] if blank else output, sentence.source, complete)
 
     def _request(self, wanted: list[Sentence], earlier: Sequence[Sentence] = ()) -> Request:

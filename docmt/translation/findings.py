@@ -44,7 +44,7 @@ class Findings:
             self._sentences["all"] += 1
             self._sentences["in context"] += sentence.in_context
             self._sentences["fell back"] += sentence.fell_back
-            self._sentences["halved"] += sentence.retried_in_halves
+            self._sentences["retried"] += sentence.retried_alone
         doubts = [
             Doubt(file=file, line=line, problem=sentence.doubt, source=source, translation=output)
             for line, source, output, reading in zip(lines, sources, outputs, readings, strict=True)
@@ -64,12 +64,12 @@ class Findings:
                 log.warning('%s:%d: the translation of "%s" %s.', doubt.file, doubt.line, quoted, doubt.problem)
 
     def summarise(self) -> None:
-        total, in_context, fell_back, halved = (
-            self._sentences[key] for key in ("all", "in context", "fell back", "halved")
+        total, in_context, fell_back, retried = (
+            self._sentences[key] for key in ("all", "in context", "fell back", "retried")
         )
         if total:
-            retried = f"; {halved:,} needed a retry in halves" if halved else ""
-            log.info("Translated %s sentence(s) in %.1f s%s.", f"{total:,}", time.monotonic() - self.started, retried)
+            note = f"; {retried:,} needed a retry" if retried else ""
+            log.info("Translated %s sentence(s) in %.1f s%s.", f"{total:,}", time.monotonic() - self.started, note)
         if in_context:
             share = f"{fell_back:,} of {in_context:,} sentences ({fell_back / in_context:.1%})"
             log.info("%s fell back to a translation without context.", share)

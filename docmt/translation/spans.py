@@ -92,6 +92,11 @@ def mask(text: str, lacks: Lacks) -> Masked:
     return masked
 
 
+def says_nothing(output: str) -> bool:
+    """Whether it is stand-ins and punctuation at most."""
+    return not any(map(str.isalnum, _STAND_IN.sub("", output)))
+
+
 def _opaque_ranges(text: str, lacks: Lacks) -> list[tuple[int, int]]:
     """What the model is not to see. Neighbours are one range, as models lose count of a run of stand-ins."""
     ranges: list[tuple[int, int]] = []

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from docmt.translation.contexts import Passes, Sentence
 from docmt.translation.segments import Segment
+from docmt.translation.spans import says_nothing
 from docmt.translation.tags import Tagged
 from docmt.windows import offsets_of
 
@@ -34,7 +35,9 @@ class Texts:
     def _output(self, sentence: Sentence) -> str:
         # A model with byte tokens can write a line break, which would add a segment to plain text.
         text = " ".join(self._passes.vocabulary.decode(sentence.output).splitlines())
-        return text or sentence.text  # Where every try gave nothing, the source is better than a gap.
+        return (
+            sentence.text if says_nothing(text) else text
+        )  # Where every try gave nothing, the source is better than a gap.
 
     def _answers(self, questions: list[str]) -> dict[str, str]:
         if not questions:

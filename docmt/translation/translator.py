@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
 from typing import TYPE_CHECKING, get_args
 
 from docmt.cache import digest
@@ -21,7 +21,7 @@ from docmt.translation.attention import AttentionMap
 from docmt.translation.contexts import Passes, Sentence
 from docmt.translation.direction import choose_direction
 from docmt.translation.members import check_members, check_memories_alike
-from docmt.translation.segments import Segment
+from docmt.translation.texts import Texts
 from docmt.vocabulary.location import locate_model
 from docmt.vocabulary.vocabulary import Vocabulary
 from docmt.windows import Integers, offsets_of
@@ -101,11 +101,8 @@ class Translator:
             raise TypeError(
                 "translate takes a list of documents, each a list of strings; translate_text takes a string"
             )
-        texts = chain.from_iterable(documents)
-        segments = [Segment(text, self.source, self.target, self.vocabulary.lacks, self._passes.fits) for text in texts]
-        sentences = self._passes.sentences([piece for segment in segments for piece in segment.pieces])
-        first_sentences = offsets_of([len(segment.pieces) for segment in segments])
-        bounds = first_sentences[offsets_of([*map(len, documents)])]
+        texts = Texts(chain.from_iterable(documents), self.source, self.target, self._passes)
+        sentences, bounds = texts.sentences, texts.first_sentences[offsets_of([*map(len, documents)])]
         if self.context == "none":
             self._passes.alone(sentences)
         elif self.context == "window":
@@ -114,14 +111,8 @@ class Translator:
             self._passes.in_chunks(sentences, bounds)
         elif sentences:
             self._translate_with_memory(sentences, bounds)
-
-        # A model with byte tokens can write a line break, which would add a segment to plain text.
-        decoded = (" ".join(self.vocabulary.decode(sentence.output).splitlines()) for sentence in sentences)
-        # Where every try gave nothing, the source is better than a gap.
-        outputs = (text or sentence.text for text, sentence in zip(decoded, sentences, strict=True))
-        assembled = (segment.assemble(outputs) for segment in segments)
-        readings = [sentences[start:stop] for start, stop in pairwise(first_sentences)]
-        return Translation([[*islice(assembled, len(document))] for document in documents], readings)
+        outputs = iter(texts.translations())
+        return Translation([[*islice(outputs, len(document))] for document in documents], texts.readings())
 
     def translate_text(self, text: str) -> str:
         """Plain text, line for line. A blank line ends a document, and what stays doubtful is logged."""

@@ -86,5 +86,10 @@ def test_long_text_is_cut_to_fit_and_never_inside_a_span(seed):
     assert assemble(parts, iter(parts.pieces)).replace(" ", "") == text.replace(" ", "")
 
 
+def test_a_very_long_line_is_split_at_every_sentence():
+    sentences = [f'He said "word {number}" twice.' for number in range(1_000)]
+    assert segment(" ".join(sentences)).pieces == sentences
+
+
 def test_a_cut_prefers_a_clause_to_a_word():
     assert halve("One two, three four five six") == ("One two, ", "three four five six")

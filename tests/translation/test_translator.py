@@ -1,5 +1,6 @@
 import random
 import re
+from functools import partial
 
 import pytest
 
@@ -56,9 +57,10 @@ def test_a_string_is_not_taken_for_a_list_of_letters(checkpoints, documents):
 def test_an_ensemble_needs_one_vocabulary(checkpoints):
     with pytest.raises(UserError, match="another vocabulary"):
         Translator(checkpoints["t5"], "en", "de", ensemble=[checkpoints["marian"]])
-    alone = Translator(checkpoints["t5"], "en", "de", engine="torch").translate_text("the dog")
-    assert Translator(checkpoints["t5"], "en", "de", ensemble=[checkpoints["t5"]]).translate_text("the dog") == alone
-    assert Translator(checkpoints["t5"], "en", "de", ensemble=[checkpoints["mt5"]]).translate_text("the dog") != alone
+    first = partial(Translator, checkpoints["mt5"], "en", "de", engine="torch")
+    alone = first().translate_text("the dog")
+    assert first(ensemble=[checkpoints["mt5"]]).translate_text("the dog") == alone
+    assert first(ensemble=[checkpoints["t5"]]).translate_text("the dog") != alone
 
 
 @pytest.mark.parametrize(
@@ -92,7 +94,7 @@ LONG = "the dog is here and the cat is there, the moon is sad and the house is c
 
 @pytest.mark.parametrize("context", CONTEXTS)
 @pytest.mark.parametrize("failure", [Hypothesis([9], True), Hypothesis([9, 8] * 20, True), Hypothesis([9] * 9, False)])
-def test_a_doubtful_output_is_retried_in_halves(checkpoints, context, failure):
+def test_a_doubtful_output_is_retried(checkpoints, context, failure):
     translator = echoing(checkpoints, context, lambda request: len(request.source) > size and failure)
     size = len(translator.vocabulary.encode([LONG], "source")[0])
     translation = translator.translate([[LONG]])
@@ -110,9 +112,18 @@ def test_what_stays_doubtful_is_listed_and_is_no_context(checkpoints, caplog):
     assert not any(request.prefix[2:11] == [9] * 9 for request in translator._engine.requests)
 
 
+@pytest.mark.parametrize(("beam", "searches"), [(1, [1, 4]), (3, [3, 1])])
+def test_an_output_without_words_is_searched_again_and_else_is_the_source(checkpoints, beam, searches):
+    translator = echoing(checkpoints, "none", lambda _: Hypothesis(marks, True), beam=beam)
+    [marks] = translator.vocabulary.encode(["! X1 ?"], "target")
+    translation = translator.translate([["dog {a}"]])
+    assert (translation.documents, translation.doubts) == ([["dog {a}"]], {0: "is empty"})
+    assert translator._engine.beams == searches
+
+
 def test_a_repetition_that_the_source_has_is_no_loop(checkpoints):
     translation = echoing(checkpoints, "none").translate([["no, " * 9 + "no"]])
-    assert not translation.doubts and not translation.sentences[0].retried_in_halves
+    assert not translation.doubts and not translation.sentences[0].retried
 
 
 @pytest.mark.parametrize(("context", "engine"), [("none", "torch"), ("window", "ctranslate2"), ("chunk", "auto")])
