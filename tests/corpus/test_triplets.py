@@ -81,6 +81,14 @@ def test_links_rise_and_are_right(seed):
     assert [ours[row] for row, _ in links] == [[n for other in run for n in theirs[other]] for _, run in links]
 
 
+def test_a_long_text_without_one_equal_segment_aligns_past_a_gap():
+    draw = random.Random(0)
+    theirs = [bytes(draw.choices(b"abcdefgh", k=20)) for _ in range(600)]
+    starts = [*range(0, 100, 2), *range(300, 600, 2)]
+    links = align([theirs[start] + theirs[start + 1] for start in starts], theirs)
+    assert list(links) == [(row, range(start, start + 2)) for row, start in enumerate(starts)]
+
+
 def ted(corpora, languages, folder):
     patterns = {"train": ["dev2010", "tst201[0-2]"], "dev": ["tst2013"]}
     if languages is TRIPLE:
