@@ -13,6 +13,7 @@ EngineName = Literal["auto", "torch", "ctranslate2"]
 Precision = Literal["fp32", "bf16", "fp16"]
 Format = Literal["text", "tsv", "csv", "jsonl", "parquet", "xml", "sgml", "tags", "tmx"]
 SignificanceTest = Literal["bootstrap", "randomisation"]
+Grid = Literal["ablation", "memory"]
 MarkupFormat = Literal["markdown", "mdx", "html", "srt", "vtt"]
 InputFormat = Literal[Format, MarkupFormat]
 

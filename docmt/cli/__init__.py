@@ -10,6 +10,7 @@ from docmt.cli.contrast import contrast
 from docmt.cli.export import export
 from docmt.cli.prepare import prepare
 from docmt.cli.score import score
+from docmt.cli.study import study
 from docmt.cli.train import train
 from docmt.cli.translate import translate
 from docmt.errors import UserError, explain
@@ -22,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (prepare, train, translate, score, contrast, export):
+for command in (prepare, train, translate, score, contrast, study, export):
     app.command()(command)
 
 

@@ -50,7 +50,7 @@ def contrast(
 
     result = contrast(found.items, Likelihood(translator), controls and translator.context != "none")
     if as_json:
-        print(json.dumps(result | {"context": translator.context}, indent=2, ensure_ascii=False))
+        print(json.dumps(result | {"context": translator.context}, indent=2))
         return
     columns = [name for name in _COLUMNS if name in result]
     groups = [("all", result), *result["categories"].items()]

@@ -33,7 +33,7 @@ JsonOption = Annotated[bool, Option("--json", help="Print JSON in place of the t
 def score(
     outputs: Annotated[
         list[Path] | None,
-        Argument(metavar="HYP...", help="A file per system, or WMT XML with several. The first is the baseline."),
+        Argument(metavar="[HYP]...", help="A file per system, or WMT XML with several. The first is the baseline."),
     ] = None,
     ref: Annotated[
         list[Path] | None,
@@ -81,7 +81,7 @@ def score(
 
         write_page(html, {"Scores": board}, comparison)
     if as_json:
-        print(json.dumps(board.records(), indent=2, ensure_ascii=False))
+        print(json.dumps(board.records(), indent=2))
     else:
         _print_board(board)
 

@@ -49,6 +49,11 @@ def test_jsonl(name, count, tmp_path):
     assert read_suite(tmp_path / name).items == [Item(**ITEM)] * count
 
 
+def test_a_json_list_of_items(tmp_path):
+    (tmp_path / "suite.json").write_text(json.dumps([ITEM] * 2, indent=2))
+    assert read_suite(tmp_path / "suite.json").items == [Item(**ITEM)] * 2
+
+
 def test_discevalmts_two_layouts(tmp_path):
     targets = [{kind: ["Un chat.", "Il"], "incorrect": ["Un chat.", "Elle"]} for kind in ("correct", "semi-correct")]
     blocks = {

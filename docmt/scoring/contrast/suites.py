@@ -48,7 +48,9 @@ def read_suite(path: Path, source: str | None = None) -> Suite:
         if path.suffix.lower() == ".json" and getattr(error, "msg", None) != "Extra data":
             raise UserError(f"{path} is not valid JSON ({error}). Repair the file.") from error
         whole = None
-    if isinstance(whole, list):
+    if isinstance(whole, list) and not any(isinstance(entry, dict) and "errors" in entry for entry in whole):
+        suite = Suite([_jsonl(f"{path}, item {row}", json.dumps(entry)) for row, entry in enumerate(whole, start=1)])
+    elif isinstance(whole, list):
         suite = _contrapro(path, whole, source or "en")
     elif isinstance(whole, dict) and all(isinstance(block, dict) for block in whole.values()):
         suite = Suite([item for name, block in whole.items() for item in _discevalmt(path, name, block)], "en", "fr")

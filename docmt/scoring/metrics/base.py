@@ -4,8 +4,8 @@ Resampling therefore never reads the text again.
 Shapes in this package: S systems, U units, N n-gram orders, K statistics.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -17,6 +17,8 @@ Floats = NDArray[np.float64]
 # Summed statistics [..., K] to scores [...].
 Formula = Callable[[Floats], Floats]
 
+_BLOCK_CHARACTERS = 30_000
+
 
 @dataclass(frozen=True)
 class Units:
@@ -26,6 +28,16 @@ class Units:
     systems: list[list[str]]
     language: str | None
     tokenizer: Tokenizer
+
+    def blocks(self) -> Iterator["Units"]:
+        """Runs of units, short enough for their n-grams to stay in the processor's cache."""
+        first = self.references[0]
+        step = _BLOCK_CHARACTERS * len(first) // (sum(map(len, first)) + 1) + 1
+        for start in range(0, len(first), step):
+            references, systems = (
+                [text[start : start + step] for text in texts] for texts in (self.references, self.systems)
+            )
+            yield replace(self, references=references, systems=systems)
 
 
 @dataclass(frozen=True)

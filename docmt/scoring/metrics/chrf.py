@@ -14,6 +14,18 @@ _BETA = 2
 
 
 def count(units: Units, word_orders: int = 0) -> Counts:
+    settings = f"case:mixed|eff:yes|nc:{_CHARACTER_ORDERS}|nw:{word_orders}|space:no|version:{sacrebleu.__version__}"
+    return Counts(np.concatenate([_statistics(block, word_orders) for block in units.blocks()], axis=1), settings)
+
+
+def formula(statistics: Floats) -> Floats:
+    matched, offered, wanted = np.split(statistics, 3, axis=-1)
+    orders = ((offered > 0) & (wanted > 0)).sum(-1)
+    precision, recall = (ratio(ratio(matched, totals).sum(-1), orders) for totals in (offered, wanted))
+    return 100 * ratio((1 + _BETA**2) * precision * recall, _BETA**2 * precision + recall)
+
+
+def _statistics(units: Units, word_orders: int) -> Floats:
     texts, references = [*units.references, *units.systems], len(units.references)
     characters = [number_characters(["".join(unit.split()) for unit in text]) for text in texts]
     parts = [_against_each(characters[:references], characters[references:], _CHARACTER_ORDERS)]
@@ -22,16 +34,7 @@ def count(units: Units, word_orders: int = 0) -> Counts:
         parts.append(_against_each(words[:references], words[references:], word_orders))
     candidates = np.concatenate(parts, axis=-1).reshape(*parts[0].shape[:3], -1)  # [references, S, U, K]
     # Each unit is held against the reference that suits it best.
-    statistics = np.take_along_axis(candidates, formula(candidates).argmax(0)[None, ..., None], axis=0)[0]
-    settings = f"case:mixed|eff:yes|nc:{_CHARACTER_ORDERS}|nw:{word_orders}|space:no|version:{sacrebleu.__version__}"
-    return Counts(statistics, settings)
-
-
-def formula(statistics: Floats) -> Floats:
-    matched, offered, wanted = np.split(statistics, 3, axis=-1)
-    orders = ((offered > 0) & (wanted > 0)).sum(-1)
-    precision, recall = (ratio(ratio(matched, totals).sum(-1), orders) for totals in (offered, wanted))
-    return 100 * ratio((1 + _BETA**2) * precision * recall, _BETA**2 * precision + recall)
+    return np.take_along_axis(candidates, formula(candidates).argmax(0)[None, ..., None], axis=0)[0]
 
 
 def _against_each(references: list[Symbols], systems: list[Symbols], orders: int) -> Floats:

@@ -1,6 +1,6 @@
 """The report: one HTML file with the scores, a plot of each document's gain, and the documents side by side."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,12 @@ from docmt.scoring.measures import Measure
 from docmt.scoring.scoreboard import SIGNIFICANT, Scoreboard
 
 
-def write_page(path: Path, boards: Mapping[str, Scoreboard], comparison: Comparison, contender: int = 1) -> None:
+def write_page(
+    path: Path, boards: Mapping[str, Scoreboard], comparison: Comparison, opening: Sequence[int] = (0, 1)
+) -> None:
     """`boards` are tables by heading. They share their measures, whose rows are the comparison's systems.
 
-    The page opens with the system numbered `contender` beside the first.
+    The page opens with the systems that `opening` numbers.
     """
     templates = Environment(
         loader=PackageLoader(__name__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
@@ -34,7 +36,7 @@ def write_page(path: Path, boards: Mapping[str, Scoreboard], comparison: Compari
             "unit": comparison.unit,
             "titles": comparison.titles,
             "systems": [system.name for system in comparison.systems],
-            "contender": min(contender, len(comparison.systems) - 1),
+            "opening": [row for row in opening if row < len(comparison.systems)],
             "given": ["Source"] * bool(comparison.source) + _reference_headings(comparison),
             "language": comparison.language,
             "hasSource": comparison.source is not None,

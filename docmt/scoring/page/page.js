@@ -146,7 +146,8 @@ const titles = index.measures.map((measure) => measure.title);
 for (const [id, names] of Object.entries({ baseline: index.systems, system: index.systems, metric: titles })) {
   byId(id).append(...names.map((name) => new Option(name)));
 }
-byId("system").selectedIndex = index.contender;
+byId("baseline").selectedIndex = index.opening[0];
+byId("system").selectedIndex = index.opening.at(-1);
 // BLEU is zero for most single segments.
 if (index.unit === "segment" && titles.includes("chrF")) byId("metric").value = "chrF";
 for (const control of document.querySelectorAll(".paired")) control.hidden = !isPaired;

@@ -1,0 +1,76 @@
+"""Cells: a study's units of work. Each has a folder, and ends in one translation of the test data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from docmt.errors import UserError
+from docmt.study.variants import SENTENCE, START, Variant
+from docmt.training.objectives import find_objective
+from docmt.training.recipe import with_recipe
+from docmt.training.settings import BATCH_SIZE, OF_MEMORY, RUN_LENGTH, Requested, Settings, check_requested
+
+
+@dataclass(frozen=True)
+class Cell:
+    variant: Variant
+    # Such as "seed 2".
+    label: str
+    folder: Path
+    # The options of `train`, and the settings that they come to. Both are empty where nothing is trained.
+    options: dict[str, Any] = field(default_factory=dict)
+    settings: Requested = field(default_factory=dict)
+    # The cell that it starts from, or the members of its ensemble.
+    needs: Sequence["Cell"] = ()
+
+    @property
+    def title(self) -> str:
+        return f"{self.variant.name} ({self.label})"
+
+    @property
+    def run(self) -> Path:
+        return self.folder / "run"
+
+
+def plan_cells(out: Path, variants: list[Variant], shared: dict[str, Any], seeds: int) -> list[Cell]:
+    """A seed of every variant before the next seed, and last the cells that train nothing of their own."""
+    numbers = range(shared.get("seed", 1), shared.get("seed", 1) + seeds)
+    trained = [variant for variant in variants if variant is not START and not variant.ensemble_of]
+    cells = [_trained(out, variant, shared, seed) for seed in numbers for variant in trained]
+    for variant in variants:
+        if variant is START:
+            cells.append(Cell(variant, "untrained", _folder(out, variant, "untrained")))
+        elif variant.ensemble_of:
+            members = [_trained(out, variant.ensemble_of, shared, seed) for seed in numbers]
+            if variant.averages_memory and members[0].settings.get("context") != "memory":
+                raise UserError(f"--variant {variant.name}: there is no memory to average. Use ensemble.")
+            label = f"seeds {numbers[0]}-{numbers[-1]}"
+            cells.append(Cell(variant, label, _folder(out, variant, label), needs=members))
+    return cells
+
+
+def _trained(out: Path, variant: Variant, shared: dict[str, Any], seed: int) -> Cell:
+    # A variant's length or batch size replaces the study's, in whichever unit each is given.
+    replaced = {name for pair in (RUN_LENGTH, BATCH_SIZE) if variant.options.keys() & pair for name in pair}
+    if variant.options.get("context", "memory") != "memory":
+        replaced |= OF_MEMORY
+    if variant.after:
+        replaced.add("model")
+    options = {name: value for name, value in shared.items() if name not in replaced} | variant.options
+    options["seed"] = seed
+    if variant is SENTENCE and (recipe := with_recipe(options.get("recipe"), {}).get("stage1_recipe")):
+        options["recipe"] = recipe
+    try:
+        flags = check_requested({name: value for name, value in options.items() if name in Settings.model_fields})
+        settings = with_recipe(options.get("recipe"), flags)
+        find_objective(settings.get("objective", "main"))
+    except UserError as error:
+        raise UserError(f"{variant.name}: {error}") from error
+    needs = [_trained(out, variant.after, shared, seed)] if variant.after else []
+    return Cell(variant, f"seed {seed}", _folder(out, variant, f"seed {seed}"), options | flags, settings, needs)
+
+
+def _folder(out: Path, variant: Variant, label: str) -> Path:
+    return out / quote(variant.name, safe="+=,") / label.replace(" ", "-")
