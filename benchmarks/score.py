@@ -8,6 +8,7 @@ Both draw 1,000 bootstrap samples. sacreBLEU runs with one process and with one 
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -19,26 +20,25 @@ from docmt.document import clean_segment
 from docmt.files import read_lines
 
 
-def fastest(command: list[str], rounds: int) -> tuple[float, list[dict]]:
-    """The least seconds that a Python module takes, and the JSON that it prints."""
+def fastest(command: list[str], rounds: int) -> tuple[float, str]:
+    """The least seconds that a Python module takes, and what it prints."""
     seconds = []
     for _ in range(rounds):
         started = time.perf_counter()
-        output = subprocess.run([sys.executable, "-m", *command], capture_output=True, check=True).stdout
+        output = subprocess.run([sys.executable, "-m", *command], capture_output=True, text=True, check=True).stdout
         seconds.append(time.perf_counter() - started)
-    return min(seconds), json.loads(output)
+    return min(seconds), output
 
 
 def measure(reference: str, outputs: list[str], metrics: list[str], rounds: int) -> list[str]:
     options = [f"--metric={name.replace('bleu', 's-bleu')}" for name in metrics]
     seconds, ours = fastest(["docmt", "score", *outputs, "--ref", reference, "--json", *options], rounds)
-    peer = ["sacrebleu", reference, "-i", *outputs, "-m", *metrics, "--paired-bs", "--format", "json", "--paired-jobs"]
-    (alone, theirs), (parallel, _) = (fastest([*peer, str(jobs)], rounds) for jobs in (1, os.cpu_count()))
-    gaps = [
-        abs(our["score"] - their["score"])
-        for our_system, (_, *their_scores) in zip(ours, map(dict.values, theirs), strict=True)
-        for our, their in zip(our_system["metrics"].values(), their_scores, strict=True)
-    ]
+    peer = ["sacrebleu", reference, "-i", *outputs, "-m", *metrics, "--paired-bs", "-f", "text", "-w", "4"]
+    (alone, theirs), (parallel, _) = (fastest([*peer, f"--paired-jobs={jobs}"], rounds) for jobs in (1, os.cpu_count()))
+    our_scores = [score["score"] for system in json.loads(ours) for score in system["metrics"].values()]
+    # Its table is read, since sacreBLEU 2.6 fails to write JSON for a paired chrF or TER.
+    their_scores = re.findall(r"(\d+\.\d{4}) \(", theirs)
+    gaps = [abs(our - float(their)) for our, their in zip(our_scores, their_scores, strict=True)]
     times = (f"{value:.2f}" for value in (seconds, alone, parallel))
     return [" + ".join(metrics), *times, f"{min(alone, parallel) / seconds:.1f}x", f"{max(gaps):.4f}"]
 

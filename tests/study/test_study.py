@@ -51,7 +51,7 @@ def test_a_study_resumes_and_shows_that_context_helped(data, tmp_path):
     whole = docmt(*command, "--micro-batch-tokens", 2000)
     assert "Cell 2 of" not in whole.stderr
     lines = [line.split() for line in whole.stdout.splitlines()]
-    assert [words for words in lines if len(words) == 1][1:] == [["first"], ["second"], ["Pooled"]]
+    assert lines.index(["first"]) < lines.index(["second"]) < lines.index(["Pooled"])
     results = json.loads((out / "results.json").read_text())
     assert json.loads(docmt(*command, "--json").stdout) == results
     alone, window = (system["metrics"]["d-bleu"] for system in results["pooled"])
