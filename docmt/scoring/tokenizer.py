@@ -12,6 +12,8 @@ from docmt.errors import UserError
 _KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 _HAN = regex.compile(r"\p{Han}")
 _OTHER_UNSPACED = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]")
+# Most words are like this, and 13a only takes their last mark off.
+_PLAIN_WORD = regex.compile(r"([\p{L}'’-]+)([.,]?)")
 _SAMPLE_CHARACTERS = 20_000
 # For the languages that are written without spaces. sacreBLEU's own choice for Japanese needs MeCab.
 _BY_LANGUAGE = dict.fromkeys(("zh", "yue"), "zh") | dict.fromkeys(("ja", "th", "lo", "km", "my", "bo"), "char")
@@ -30,12 +32,16 @@ class Tokenizer:
             cause = " ".join(str(error).split())
             raise UserError(f'The tokeniser "{self.name}" does not load ({cause}). Choose another.') from error
         self.signature: str = self._tokenize.signature()
-        self._split_once = cache(lambda word: [word] if word.isalnum() else self._tokenize(word).split())
+        self._split_once = cache(self._split_by_13a)
 
     def words(self, text: str) -> list[str]:
         if self.name == "13a":  # Its rules never look across a space, so each distinct word is split once.
             return [*chain.from_iterable(map(self._split_once, text.split(" ")))]
         return self._tokenize(text.rstrip()).split()
+
+    def _split_by_13a(self, word: str) -> list[str]:
+        plain = _PLAIN_WORD.fullmatch(word)
+        return [*filter(None, plain.groups())] if plain else self._tokenize(word).split()
 
 
 def _by_script(segments: Sequence[str]) -> str:

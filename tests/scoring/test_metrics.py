@@ -1,5 +1,8 @@
 import json
 import random
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from sacrebleu import BLEU, CHRF, TER
@@ -22,6 +25,8 @@ WORDS = [
     ".",
     "so...",
     "l’été",
+    "c'est-à-dire.",
+    "-,",
     "a\u00a0.5",
     "&amp;",
     "word字",
@@ -120,3 +125,11 @@ def test_han_scores_as_published(corpora):
     options = "--ref", han / "IWSLT15.TED.tst.tc.en", "--docs", han / "IWSLT15.TED.tst.doc", "--tokenize", "none"
     [result] = json.loads(docmt("score", han / "TED_zh-en_HA-enc-dec.en", *options, "--json").stdout)
     assert [round(result["metrics"][name]["score"], 2) for name in ("s-bleu", "d-bleu")] == [17.68, 24.01]
+
+
+def test_the_benchmark_compares_equal_scores(tmp_path):
+    draw, files = random.Random(0), [tmp_path / f"{number}.txt" for number in range(3)]
+    for file in files:
+        file.write_text("".join(f"a {' '.join(draw.choices('bcd', k=8))}\n" for _ in range(10)))
+    command = [sys.executable, "-m", "benchmarks.score", *files, "--metrics=bleu,chrf", "--rounds=1"]
+    assert subprocess.check_output(command, text=True, cwd=Path(__file__).parents[2]).split()[-1] == "0.0000"
