@@ -70,7 +70,7 @@ def _obstacle_to_unit(comparison: Comparison, unit: str) -> str | None:
     if unit == "document" and not comparison.marked:
         return (
             "the reference marks no documents, and one false document would inflate the score. "
-            "Give the boundaries with --docs FILE."
+            "Give the boundaries with --docs FILE, or for a table with --doc-id FIELD."
         )
     if unit == "segment" and (place := comparison.misalignment):
         return f"{place}. Only the document metrics do without a translation for each segment."

@@ -7,6 +7,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from docmt.cache import digest
 from docmt.corpus.dataset import INFO_FILE, Dataset
 from docmt.errors import UserError
 from docmt.formats import read_file
@@ -66,9 +67,8 @@ class Workshop:
         """Do the cells that are not done, or `only` the one of that number, counted from 1."""
         if only and only > len(cells):
             raise UserError(f"--cell is {only}, and the study has cells 1 to {len(cells)}. See them with --list.")
-        if any((self.out / name).exists() for name in (JSON_FILE, PAGE_FILE)) and not any(
-            self.out.glob(f"*/*/{_RECORD_FILE}")
-        ):
+        has_results = any((self.out / name).exists() for name in (JSON_FILE, PAGE_FILE))
+        if has_results and not any(self.out.glob(f"*/*/{_RECORD_FILE}")):
             raise UserError(
                 f"{self.out} is not a study, and its results would be overwritten. Give --out a new folder."
             )
@@ -106,10 +106,11 @@ class Workshop:
     def _synthetic_data(self) -> Path:
         from docmt.corpus.resynthesis import with_synthetic_auxiliaries
 
-        folder = self.out / "synthetic" / self.dataset.info.content[:12]
+        model = self.synthesizer or self.model
+        folder = self.out / "synthetic" / digest([self.dataset.info.content, model])[:12]
         with _held(folder.parent, "the synthetic data"):
             if not (folder / INFO_FILE).exists():
-                with_synthetic_auxiliaries(self.dataset.folder, folder, self.synthesizer or self.model)
+                with_synthetic_auxiliaries(self.dataset.folder, folder, model)
         return folder
 
     def _record(self, cell: Cell) -> CellRecord:
