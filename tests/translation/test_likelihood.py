@@ -63,6 +63,8 @@ def test_a_memory_gives_the_loss_that_training_saw(sentence_run, toy_data, tmp_p
     translator = Translator(tmp_path / "run")
     tokens = sum(len(target) + 1 for target in translator.vocabulary.encode([case[2] for case in cases], "target"))
     assert -sum(Likelihood(translator)(cases)) / tokens == pytest.approx(standing.best_loss, abs=1e-4)
+    without, before = (Likelihood(Translator(run, context="none"))(CASES) for run in (tmp_path / "run", sentence_run))
+    assert without == before
 
 
 def test_a_decoders_memory_reads_the_given_translations(sentence_run, toy_data, tmp_path):
