@@ -36,7 +36,7 @@ from docmt.vocabulary.vocabulary import Vocabulary
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 TEXT_DEFAULTS = {
-    "cpu": {"ct2_batches": [512, 1024, 2048], "generate_batches": [32], "generate_dtypes": ["bfloat16"]},
+    "cpu": {"ct2_batches": [512, 1024, 2048], "generate_batches": [24], "generate_dtypes": ["bfloat16", "float32"]},
     "cuda": {"ct2_batches": [4096, 16384, 32768], "generate_batches": [64, 256], "generate_dtypes": ["bfloat16"]},
 }
 Documents = list[list[str]]
