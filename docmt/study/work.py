@@ -72,11 +72,14 @@ class Workshop:
             raise UserError(
                 f"{self.out} is not a study, and its results would be overwritten. Give --out a new folder."
             )
-        for number, cell in enumerate(cells, start=1):
-            if only in (None, number) and not self.is_done(cell):
-                log.info("Cell %d of %d: %s", number, len(cells), cell.title)
-                self._train(cell)
-                self._translate(cell)
+        numbered = enumerate(cells, start=1)
+        due = {number: cell for number, cell in numbered if only in (None, number) and not self.is_done(cell)}
+        if any(cell.variant.synthetic for cell in due.values()):
+            self._synthetic_data()  # First, since the model may turn out unable to write it.
+        for number, cell in due.items():
+            log.info("Cell %d of %d: %s", number, len(cells), cell.title)
+            self._train(cell)
+            self._translate(cell)
 
     def _translate(self, cell: Cell) -> None:
         with _held(cell.folder, cell.title):
