@@ -3,13 +3,17 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from docmt.choices import Context, MemoryAttention, MemoryGate, MemoryScope, MemorySide, Precision
 from docmt.cli.tables import print_table
+
+if TYPE_CHECKING:
+    from docmt.training.checkpoints import Standing
+    from docmt.vocabulary.card import ModelCard
 
 
 def _count(description: str, least: int = 1) -> Any:
@@ -77,6 +81,10 @@ def train(
     dropout: Annotated[float | None, _number("[default: the model's]")] = None,
     validate_every: Annotated[int | None, _count("[default: an eighth of the run, at most 2000]")] = None,
     patience: Annotated[int | None, _count("Stop after this many validations without a gain. [default: 5]")] = None,
+    keep_trained: Annotated[
+        bool | None,
+        Option("--keep-trained", help="Keep the trained model even if the starting one does better on dev."),
+    ] = None,
     save_every: Annotated[int | None, _count("Updates between checkpoints. [default: as --validate-every]")] = None,
     precision: Annotated[Precision | None, Option(help="[default: the fastest that is safe here]")] = None,
     ds_config: Annotated[
@@ -102,6 +110,7 @@ def train(
     from docmt.training.launch import run_local_ranks
     from docmt.training.loop import train
     from docmt.training.stopping import Stopped
+    from docmt.training.verdict import judge
 
     if (ranks := local_ranks(devices)) > 1:
         raise typer.Exit(run_local_ranks(ranks, sys.argv[1:]))
@@ -113,10 +122,20 @@ def train(
         raise typer.Exit(128 + stop.signal_number) from None
     join_cluster().leave()
     if join_cluster().is_first:
-        print_table(
-            ["Model", "Update", "Dev loss"],
-            [
-                ["starting", "0", f"{standing.starting_loss:.4f}"],
-                [str(out / "model"), f"{standing.best_update:,}", f"{standing.best_loss:.4f}"],
-            ],
-        )
+        _print_trials(judge(dataset, out, standing), standing)
+
+
+def _print_trials(card: "ModelCard", standing: "Standing") -> None:
+    figures = {"starting": (0, standing.starting_loss), "trained": (standing.best_update, standing.best_loss)}
+    rows = [
+        [
+            trial.model,
+            f"{figures[trial.model][0]:,}",
+            f"{figures[trial.model][1]:.4f}",
+            f"window, {trial.sentences}" if trial.context == "window" else trial.context,
+            f"{trial.d_bleu:.2f}",
+            "kept" * trial.is_kept,
+        ]
+        for trial in card.trials
+    ]
+    print_table(["Model", "Update", "Dev loss", "Context", "Dev d-BLEU", ""], rows)

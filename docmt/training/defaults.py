@@ -58,6 +58,7 @@ def _choose_task(chosen: Requested, dataset: Dataset, vocabulary: Vocabulary) ->
             f"The objective {chosen['objective']} needs an auxiliary language, and {cause}. "
             "Use --objective main, or prepare the data with --aux for a multilingual model."
         )
+    choose("choose_context", "context" not in chosen)
     has_documents = len(dataset.train.bounds) - 1 < dataset.train.bounds[-1]
     if choose("context", "window" if has_documents else "none") != "none" and not has_documents:
         raise UserError(

@@ -31,6 +31,8 @@ class Run:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.model = folder / "model"
+        # The trained model, if it did worse than the starting one.
+        self.rejected = folder / "rejected"
         self.checkpoints = folder / "checkpoints"
         # With a memory: the run that trains a sentence model from scratch, and what is kept only while training.
         self.stage1 = folder / "stage1"

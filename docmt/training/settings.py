@@ -61,6 +61,10 @@ class Settings(BaseModel):
     seed: int = Field(ge=0, lt=2**63)
     precision: Precision
     ds_config: str
+    # Whether dev decides how much context the trained model reads, which it does unless the user named one.
+    choose_context: bool = False
+    # Whether the trained model is kept even if it translates dev worse than the starting one.
+    keep_trained: bool = False
     # What `translate` uses by default with the trained model.
     beam: int = Field(default=DEFAULT_BEAM, ge=1, le=64)
 

@@ -1,5 +1,6 @@
 """`docmt.json`: what a trained model knows about itself."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import BaseModel
@@ -20,6 +21,18 @@ class MemoryDesign(BaseModel, frozen=True):
     reach: int
 
 
+class Trial(BaseModel):
+    """One translation of dev at the end of training."""
+
+    # "starting" or "trained".
+    model: str
+    context: Context
+    # The earlier ones that `window` read.
+    sentences: int
+    d_bleu: float
+    is_kept: bool = False
+
+
 class ModelCard(Record):
     source: str
     target: str
@@ -33,4 +46,5 @@ class ModelCard(Record):
     update: int
     dev_loss: float
     settings: dict[str, Any]
+    trials: Sequence[Trial] = ()
     memory: MemoryDesign | None = None

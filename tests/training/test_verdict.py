@@ -1,0 +1,42 @@
+import shutil
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from docmt.corpus.dataset import Dataset
+from docmt.training.loop import train
+from docmt.training.verdict import choose_context, judge
+from docmt.vocabulary.card import Trial
+
+
+@pytest.mark.parametrize(
+    ("one", "three", "none", "expected"),
+    [(30, 30.2, 30.2, 0), (30, 30.4, 30.5, 1), (30, 29, 30.4, 2), (30, 30.4, 30.8, 2)],
+)
+def test_context_is_given_up_or_widened_only_for_a_clear_gain(one, three, none, expected):
+    trials = [Trial(model="trained", context="window", sentences=1, d_bleu=score) for score in (one, three, none)]
+    assert choose_context(trials) is trials[expected]
+
+
+@pytest.fixture(scope="module")
+def sentence_model(toy_data, tmp_path_factory):
+    run = tmp_path_factory.mktemp("sound") / "run"
+    train(Dataset(toy_data), run, {"context": "none", "objective": "main", "max_updates": 80, "batch_tokens": 250})
+    return run
+
+
+@pytest.mark.parametrize("keep_trained", [False, True])
+def test_a_run_that_spoils_its_model_keeps_the_starting_one(keep_trained, sentence_model, toy_data, tmp_path):
+    start, run, dataset = shutil.copytree(sentence_model, tmp_path / "start"), tmp_path / "run", Dataset(toy_data)
+    settings = {"model": str(start), "objective": "main", "max_updates": 2, "learning_rate": 0.3, "beam": 1}
+    card = judge(dataset, run, standing := train(dataset, run, settings | {"keep_trained": keep_trained}))
+    starting, *trained = card.trials
+    assert [(trial.context, trial.sentences) for trial in trained] == [("window", 1), ("window", 3), ("none", 1)]
+    assert starting.d_bleu > 20 + max(trial.d_bleu for trial in trained)
+
+    before, after = (load_file(folder / "model/model.safetensors") for folder in (start, run))
+    is_as_before = all(torch.equal(before[name], after[name]) for name in before)
+    assert [is_as_before, starting.is_kept, card.update == 0, (run / "rejected").exists()] == [not keep_trained] * 4
+    shutil.rmtree(start)  # The verdict stands, and is not sought again.
+    assert judge(dataset, run, standing).model_dump_json() == card.model_dump_json()
