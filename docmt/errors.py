@@ -8,4 +8,6 @@ class UserError(Exception):
 def explain(error: UserError | OSError) -> str:
     if isinstance(error, UserError):
         return str(error)
-    return f"{error.filename or 'Cannot write'}: {error.strerror}. Check the path, its permissions and the disk."
+    return (
+        f"{error.filename or 'Cannot read or write'}: {error.strerror}. Check the path, its permissions and the disk."
+    )

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 from docmt.errors import UserError
 
-_DRAFT_PREFIX = ".docmt-draft-"
+DRAFT_PREFIX = ".docmt-draft-"
 
 
 def read_bytes(path: Path) -> bytes:
@@ -65,7 +65,7 @@ def staged(target: Path) -> Iterator[Path]:
     target = target.resolve()
     # Staging on the target's file system makes the last step a rename.
     nearest = next(folder for folder in target.parents if folder.exists())
-    with TemporaryDirectory(prefix=_DRAFT_PREFIX, dir=nearest) as scratch:
+    with TemporaryDirectory(prefix=DRAFT_PREFIX, dir=nearest) as scratch:
         draft = Path(scratch, "new")
         yield draft
         flush_to_disk(draft)
@@ -85,7 +85,7 @@ def flush_to_disk(place: Path) -> None:
 def remove_drafts(*folders: Path) -> None:
     """Clear what a killed process left half written, in folders that no other is writing to."""
     for folder in folders:
-        for draft in folder.glob(f"{_DRAFT_PREFIX}*"):
+        for draft in folder.glob(f"{DRAFT_PREFIX}*"):
             shutil.rmtree(draft)
 
 

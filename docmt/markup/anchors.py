@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from docmt.markup.passages import Edit, Passage
 
 _OWN_ID = re.compile(r"(?:\{:? *#[^{}]*\}|\[\[[^][]*\]\]|\{/\* *#[^{}]*\})\Z")
-_FRAGMENT = re.compile(r"#([\w%.-]+)")
+_LINKED_FRAGMENT = re.compile(r'(?:\]\(|\]: |href=")#([\w%.-]+)')
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Heading:
 def anchor_edits(source: str, headings: list[Heading], changed: list[Passage]) -> Iterator[Edit]:
     # Generators differ in what they make of punctuation, and the page's own links show what this one does.
     linked = defaultdict(set)
-    for fragment in map(unquote, re.findall(r'(?:\]\(|\]: |href=")' + _FRAGMENT.pattern, source)):
+    for fragment in map(unquote, _LINKED_FRAGMENT.findall(source)):
         linked[_letters(fragment)].add(fragment)
     starts, seen = [passage.start for passage in changed], Counter[str]()
     for heading in headings:

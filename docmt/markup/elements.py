@@ -20,7 +20,7 @@ def _names(listing: str) -> set[str]:
 _INLINE = _names(
     "a abbr acronym b bdi bdo big cite code data del dfn em font i img ins kbd mark math nobr q s samp small"
 )
-_INLINE |= _names("span strike strong sub sup svg time tt u var wbr")
+_INLINE |= _names("button label span strike strong sub sup svg time tt u var wbr")
 _EMPTY = _names("area base br col embed hr img input link meta param source track wbr")
 _KEPT = _names("code kbd math pre samp script style svg textarea tt var")
 # An element whose end tag may be left out, and the tags that then end it. Any block ends a paragraph.
@@ -53,6 +53,7 @@ class Elements:
         self.open: list[tuple[str, bool]] = []
         # The start tags that state a language or an encoding: name, end of the name, and attributes.
         self.declarations: list[tuple[str, int, dict[str, Attribute]]] = []
+        self._ever_closed = {name.lower() for name in regex.findall(r"</([^\s<>]+)", file.source)}
 
     @property
     def keeping(self) -> bool:
@@ -61,7 +62,7 @@ class Elements:
     def read(self, start: int, text: str) -> None:
         """HTML that stands at `start` in the file."""
         run = Run(self.file, write_html)
-        for first, last, is_text in _Tokens(text):
+        for first, last, is_text in _Tokens(TEMPLATE.sub(lambda template: "x" * len(template[0]), text)):
             if not is_text:
                 self.tag(run, start + first, start + last)
             elif self.keeping:
@@ -77,10 +78,17 @@ class Elements:
             (run.lengthen if self.keeping else partial(run.atom, is_word=False))(start, end)
             return
         is_end, name = bool(match[1]), match[2].lower()
-        is_inline = name in _INLINE or (in_sentence and name != "br")
+        is_inline = name in _INLINE or "-" in name or in_sentence
+        is_empty = name in _EMPTY or source.endswith("/>", start, end)
+        if not self.keeping and name == "br":
+            run.line_break(start, end)
+            return
+        if in_sentence and not (is_empty or self.keeping or name in self._ever_closed):
+            run.atom(start, end, is_word=True)  # As in Vec<T>.
+            return
         if not is_end:
             self._imply_ends(name, is_inline)
-        was_keeping, is_empty = self.keeping, name in _EMPTY or source.endswith("/>", start, end)
+        was_keeping = self.keeping
         if is_end:
             self._close(name)
         else:
@@ -118,9 +126,13 @@ class Elements:
         is_kept = refuses or (self.keeping and values.get("translate") != "yes")
         if name in ("html", "meta") or "lang" in attributes:
             self.declarations.append((name, name_end, attributes))
-        is_summary = name == "meta" and values.get("name", values.get("property")) in _PROSE_METADATA
+        prose = set(_PROSE_ATTRIBUTES)
+        if name == "meta" and values.get("name", values.get("property")) in _PROSE_METADATA:
+            prose.add("content")
+        if name == "input" and values.get("type") in ("button", "reset", "submit"):
+            prose.add("value")
         for key, attribute in attributes.items():
-            if not is_kept and (key in _PROSE_ATTRIBUTES or (key == "content" and is_summary)):
+            if not is_kept and key in prose:
                 run = Run(self.file, partial(_write_attribute, attribute.quote))
                 _add_text(run, attribute.start, attribute.value)
                 run.end()

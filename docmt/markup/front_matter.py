@@ -1,42 +1,68 @@
-"""The settings above a Markdown page. A few of YAML's values are prose."""
+"""The settings above a page, in YAML or TOML. A few of their values are prose."""
 
 import json
 import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 
 import yaml
 
 from docmt.markup.passages import Markup, Passage, PassageFile
 
-_FRONT_MATTER = re.compile(r"(?ms)---[ \t]*\r?\n(?!\s*\n)(?P<yaml>.*?)^(?:---|\.\.\.)\s*?$|\+\+\+\s*\n.*?^\+\+\+\s*?$")
+_YAML = re.compile(r"(?ms)---[ \t]*\r?\n(?=\s*?^(?:[\w\"'-]+ *:|#|---)|\S)(.*?)^(?:---|\.\.\.)\s*?$")
+_TOML = re.compile(r"(?ms)\+\+\+[ \t]*\r?\n(.*?)^\+\+\+\s*?$")
 _PROSE_KEYS = ("description", "excerpt", "linkTitle", "sidebar_label", "subtitle", "summary", "tagline", "title")
+# As on a home page, under `hero` and `features`.
+_NESTED_PROSE_KEYS = (*_PROSE_KEYS, "details", "text")
+_TOML_PROSE = re.compile(rf"""(?m)^[ \t]*(?:{"|".join(_PROSE_KEYS)}) *= *("(?!"")(?:[^"\\\n]|\\.)*"|'(?!'')[^'\n]*')""")
 # What YAML reads as the same string without quotes. One word could be a number, a date or `no`.
 _PLAIN = re.compile(r"[^\W\d_][\w,.!?()/'’-]*(?: [\w,.!?()/'’-]+)+")
 
 
 def read_front_matter(file: PassageFile) -> int:
     """Adds its passages, and returns where it ends."""
-    if not (match := _FRONT_MATTER.match(file.source)):
-        return 0
-    if not match["yaml"]:
+    if match := _TOML.match(file.source):
+        for value in _TOML_PROSE.finditer(file.source, *match.span(1)):
+            with suppress(tomllib.TOMLDecodeError):  # It is a line of some longer string.
+                _add(file, value.start(1), value[1], tomllib.loads(f"a = {value[1]}")["a"], needs_quotes=True)
         return match.end()
+    if not (match := _YAML.match(file.source)):
+        return 0
     try:
         # Nodes only: nothing is built from the file's tags.
-        settings = yaml.compose(match["yaml"], yaml.SafeLoader)
+        settings = yaml.compose(match[1], yaml.SafeLoader)
     except (yaml.YAMLError, RecursionError) as error:
         mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", "nested too deeply")
-        offset = match.start("yaml") + (mark.index if mark else 0)
+        offset = match.start(1) + (mark.index if mark else 0)
         raise file.error(offset, f"the front matter is not valid YAML ({cause}). Repair it.") from error
     if isinstance(settings, yaml.ScalarNode):
         return 0  # Prose between two rules.
-    for key, value in settings.value if isinstance(settings, yaml.MappingNode) else ():
-        if key.value in _PROSE_KEYS and value.tag == "tag:yaml.org,2002:str" and any(map(str.isalpha, value.value)):
-            raw = match["yaml"][value.start_mark.index : value.end_mark.index].rstrip()
-            start = match.start("yaml") + value.start_mark.index
-            if not raw.startswith("&"):  # Other values may refer to it.
-                file.passages.append(Passage(start, start + len(raw), " ".join(value.value.split()), {}, _write_value))
+    for node, in_braces in _prose_values(settings, _PROSE_KEYS, set()):
+        raw = match[1][node.start_mark.index : node.end_mark.index].rstrip()
+        if not raw.startswith("&"):  # Other values may refer to it.
+            _add(file, match.start(1) + node.start_mark.index, raw, node.value, needs_quotes=in_braces)
     return match.end()
 
 
-def _write_value(pieces: list[str | Markup]) -> str:
+def _prose_values(node: yaml.Node | None, keys: tuple[str, ...], seen: set[int]) -> Iterator[tuple[yaml.Node, bool]]:
+    """Each with whether it stands within braces. An alias leads to a node that has been `seen`."""
+    if not isinstance(node, yaml.CollectionNode) or id(node) in seen:
+        return
+    seen.add(id(node))
+    for key, value in node.value if isinstance(node, yaml.MappingNode) else ((node, item) for item in node.value):
+        if key.value in keys and value.tag == "tag:yaml.org,2002:str":
+            yield value, bool(node.flow_style)
+        yield from _prose_values(value, _NESTED_PROSE_KEYS, seen)
+
+
+def _add(file: PassageFile, start: int, raw: str, text: str, needs_quotes: bool) -> None:
+    if any(map(str.isalpha, text)):
+        write = partial(_write_value, needs_quotes)
+        file.passages.append(Passage(start, start + len(raw), " ".join(text.split()), {}, write))
+
+
+def _write_value(needs_quotes: bool, pieces: list[str | Markup]) -> str:
     text = "".join(map(str, pieces))
-    return text if _PLAIN.fullmatch(text) else json.dumps(text, ensure_ascii=False)
+    return text if _PLAIN.fullmatch(text) and not needs_quotes else json.dumps(text, ensure_ascii=False)

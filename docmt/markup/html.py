@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from docmt.languages import find_language, is_right_to_left
 from docmt.markup.elements import Attribute, Elements
+from docmt.markup.front_matter import read_front_matter
 from docmt.markup.passages import Edit, Passage, PassageFile
 
 _CHARSET = re.compile(r"(?i)(?<=charset=)(?!utf-)[\w-]+")
@@ -13,7 +14,8 @@ _CHARSET = re.compile(r"(?i)(?<=charset=)(?!utf-)[\w-]+")
 class Html(PassageFile):
     def read(self) -> None:
         self.elements = Elements(self)
-        self.elements.read(0, self.source)
+        start = read_front_matter(self)
+        self.elements.read(start, self.source[start:])
 
     def edits(self, changed: list[Passage], source: str, target: str) -> Iterator[Edit]:
         for name, name_end, attributes in self.elements.declarations:

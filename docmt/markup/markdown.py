@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from docmt.markup.anchors import Heading, anchor_edits
-from docmt.markup.dialects import OPAQUE, Event, View, events
+from docmt.markup.dialects import TITLE_MARKS
 from docmt.markup.elements import Elements
 from docmt.markup.front_matter import read_front_matter
-from docmt.markup.markdown_text import EMPHASES, emphasis_tag, write_markdown
+from docmt.markup.markdown_text import EMPHASES, emphasis_tag, markdown_writer
+from docmt.markup.parser import Event, events
 from docmt.markup.passages import Edit, Passage, PassageFile, Stretch
 from docmt.markup.runs import LINK, Run
 from docmt.markup.templates import stands_for_a_word
+from docmt.markup.view import OPAQUE, View
 
 _INLINE = (*EMPHASES, "Link", "Image")
 _WORDS = ("Code", "InlineMath", "DisplayMath")
@@ -27,7 +29,8 @@ class Markdown(PassageFile):
         self._headings: list[Heading] = []
         self._heading: Heading | None = None
         self._labels: list[Edit] = []
-        self._read_children(Run(self, write_markdown), depth=0)
+        self._write = markdown_writer(self.source)
+        self._read_children(Run(self, self._write), depth=0)
         del self._view, self._events
 
     def edits(self, changed: list[Passage], source: str, target: str) -> Iterator[Edit]:
@@ -56,20 +59,21 @@ class Markdown(PassageFile):
         return last
 
     def _read_block(self, run: Run, kind: str, start: int, end: int, depth: int) -> None:
+        outer = len(self._elements.open)
         if kind == "CodeBlock":
             self._skip("Start")
         elif kind == "HtmlBlock":
             self._read_html(start)
-        elif kind == "Heading" and not self.source.startswith((":::", "!!!", "???", "==="), start):
+        elif kind == "Heading" and not self.source.startswith(TITLE_MARKS, start):
             self._heading = heading = Heading(start, end)
             heading.end = self._read_children(run, depth) or start
             self._headings.append(heading)
             self._heading = None
         else:
-            outer = len(self._elements.open)
             self._read_children(run, depth)
-            if kind in ("Paragraph", "TableCell", "Item"):  # An element that prose leaves open ends with it.
-                del self._elements.open[outer:]
+        # An element that prose leaves open ends with it. A heading that starts with a tag is a line of JSX.
+        if kind in ("Paragraph", "TableCell", "Item") or (kind == "Heading" and self.source[start] != "<"):
+            del self._elements.open[outer:]
         run.end()
 
     def _read_html(self, start: int) -> None:
@@ -94,6 +98,8 @@ class Markdown(PassageFile):
                 self._add_text(run, *self._view.span(*piece.span()), piece[0].decode())
         elif kind in ("Text", "SoftBreak"):
             self._add_text(run, first, last, value or " ")
+        elif kind == "HardBreak":
+            run.line_break(first, last)
         elif kind == "InlineHtml":
             self._elements.tag(run, first, last, in_sentence=True)
         elif kind in (*_WORDS, "FootnoteReference"):
@@ -141,7 +147,7 @@ class Markdown(PassageFile):
             run.close(LINK, Stretch(text_end, end))
             self._keep_label(value, text_end, end)
         else:
-            alt = Run(self, write_markdown)
+            alt = Run(self, self._write)
             self._keep_label(value, self._read_children(alt, depth) or end, end)
             alt.end()
             run.atom(start, end, is_word=False)

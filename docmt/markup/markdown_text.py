@@ -1,23 +1,31 @@
 """Writing a translation as Markdown, so that its text stays text and its emphasis stays emphasis."""
 
-import re
+from functools import partial
 
-from docmt.markup.dialects import events
-from docmt.markup.passages import Markup
+import regex
+
+from docmt.addresses import ADDRESS
+from docmt.markup.parser import events
+from docmt.markup.passages import Markup, Write
 
 EMPHASES = {"Emphasis": "em", "Strong": "strong", "Strikethrough": "del"}
 
-# An address is left whole, as a backslash would become part of its link.
-_ADDRESS = r"(?P<address>\b(?:https?://|www\.)(?:[A-Za-z0-9./?=%#:+@-]|(?<=\w)_(?=\w)|(?<=/)~|&(?!#?\w+;))+)"
-_SPECIAL = re.compile(rf"{_ADDRESS}|[\\`*\[\]<{{}}|~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|(?<!\S)#")
+_SPECIAL = regex.compile(r"[\\`*\[\]<{}|~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|(?<!\S)#")
+_ADDRESS = regex.compile(f"({ADDRESS})")
 # At the start of a line, these would begin another block.
-_BLOCK_MARK = re.compile(r"^(\d*)((?<=\d)[.)](?=\s|$)|(?<!\d)[-+>=:!?](?=[\s\-=:!?]|$)|(?<!\d)>)")
+_BLOCK_MARK = regex.compile(r"^(\d*)((?<=\d)[.)](?=\s|$)|(?<!\d)[-+>=:!?](?=[\s\-=:!?]|$)|(?<!\d)>)")
 
 
-def write_markdown(pieces: list[str | Markup]) -> str:
+def markdown_writer(source: str) -> Write:
+    """The source's own addresses are left whole, as a backslash would become part of their links."""
+    return partial(_write, set(_ADDRESS.findall(source)))
+
+
+def _write(addresses: set[str], pieces: list[str | Markup]) -> str:
     neighbours = zip([None, *pieces], pieces, [*pieces[1:], None], strict=False)
     escaped = [
-        _escape(before, piece, after) if isinstance(piece, str) else piece for before, piece, after in neighbours
+        _escape(before, piece, after, addresses) if isinstance(piece, str) else piece
+        for before, piece, after in neighbours
     ]
     text = "".join(piece if isinstance(piece, str) else piece.raw for piece in escaped)
     wanted = [piece.as_html for piece in escaped if isinstance(piece, Markup) and piece.as_html]
@@ -34,8 +42,8 @@ def _emphasis_in(text: str) -> list[str]:
     return [emphasis_tag(role, kind) for role, kind, *_ in events(text.encode()) if kind in EMPHASES]
 
 
-def _escape(before: str | Markup | None, text: str, after: str | Markup | None) -> str:
-    text = _SPECIAL.sub(lambda match: match["address"] or f"\\{match[0]}", text)
+def _escape(before: str | Markup | None, text: str, after: str | Markup | None, addresses: set[str]) -> str:
+    text = "".join(part if part in addresses else _SPECIAL.sub(r"\\\g<0>", part) for part in _ADDRESS.split(text))
     if before is None:
         text = _BLOCK_MARK.sub(r"\1\\\2", text)
     # Beside brackets, these would give them a target, or make a link an image.

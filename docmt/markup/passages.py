@@ -2,14 +2,21 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 from typing import NamedTuple
 
 from docmt.markup.base import MarkupFile
 
 TOKEN = re.compile(r"(</?m\d+/?>|\{m\d+\})")
+
+
+def token_names(text: str) -> Iterator[str]:
+    """Any that the text itself seems to use are left out."""
+    taken = {token.strip("</>{}") for token in TOKEN.findall(text)}
+    return (name for number in count(1) if (name := f"m{number}") not in taken)
 
 
 class Markup(NamedTuple):

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import count
 from typing import Literal
 
-from docmt.markup.passages import TOKEN, Passage, PassageFile, Stretch, Write
+from docmt.markup.passages import Passage, PassageFile, Stretch, Write, token_names
 
 _SPACES = " \t\r\n\f"
 _SPACE_RUN = re.compile(f"[{_SPACES}]+")
 _LETTER = re.compile(r"[^\W\d_]")
-LINK = "a"
+# The names of pairs that stand for themselves where no words are beside them, as in a menu. So do custom elements.
+LINK, _CONTROLS = "a", ("a", "button", "label")
+_GOES_ON = re.compile(r"[\s>]*(?=[^\W\d_])")
 
 
 @dataclass
@@ -64,6 +65,19 @@ class Run:
             self._close_unclosed()
         self._close(mark)
 
+    def line_break(self, start: int, end: int) -> None:
+        """It ends the sentence, unless a small letter follows. Then it goes before the words that it preceded."""
+        gap = _GOES_ON.match(self.file.source, end)
+        if not (gap and self.file.source[gap.end()].islower()):
+            self.end()
+            return
+        if self._open[-1].text == "br":
+            self._close_unclosed()
+        elif any(pair.text == "br" for pair in self._open):
+            self.end()
+        self.text(start, start, " ")
+        self.open("br", Stretch(start, gap.end()))
+
     def end(self) -> None:
         while len(self._open) > 1:
             self._close_unclosed()
@@ -86,7 +100,9 @@ class Run:
     def _collect(self, nodes: list[_Node]) -> None:
         worded = [node for node in nodes if node.has_letters]
         # Markup around the whole says nothing to the model, and a row of links is no sentence.
-        if all(node.kind == "pair" and (len(worded) == 1 or node.text == LINK) for node in worded):
+        if all(
+            node.kind == "pair" and (len(worded) == 1 or node.text in _CONTROLS or "-" in node.text) for node in worded
+        ):
             for pair in worded:
                 self._collect(pair.children)
             return
@@ -95,11 +111,8 @@ class Run:
         start, end = nodes[0].start, nodes[-1].end
         raw = self.file.source[start:end]
         start, end = start + len(raw) - len(raw.lstrip(_SPACES)), start + len(raw.rstrip(_SPACES))
-        # Text that looks like a token keeps its number to itself.
-        taken = {token.strip("</>{}") for token in TOKEN.findall("".join(_texts(nodes)))}
-        names = (name for number in count(1) if (name := f"m{number}") not in taken)
         markup: dict[str, Stretch] = {}
-        segment = _SPACE_RUN.sub(" ", _spell(nodes, names, markup)).strip(" ")
+        segment = _SPACE_RUN.sub(" ", _spell(nodes, token_names("".join(_texts(nodes))), markup)).strip(" ")
         self.file.passages.append(Passage(start, end, segment, markup, self.write))
 
 

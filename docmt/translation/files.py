@@ -1,7 +1,6 @@
 """Translating many files in one call. Each is finished on its own, and what is done is not done again."""
 
 import shutil
-import sys
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from itertools import chain, islice
@@ -15,7 +14,7 @@ from docmt.formats.base import CorpusFile
 from docmt.formats.content import output_bytes
 from docmt.progress import log
 from docmt.translation.findings import Findings
-from docmt.translation.outputs import Output, Receipt
+from docmt.translation.outputs import Output, Receipt, receipt_for
 from docmt.translation.reading import Reading, read_input
 from docmt.translation.streaming import STDIN, translate_stream
 from docmt.translation.tasks import Task
@@ -61,22 +60,27 @@ class FileTranslation:
 
     def _stream(self, task: Task) -> None:
         # Not `sys.stdin`, whose lock Python takes at exit, while the reading thread may still hold it.
-        stdin = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
+        stdin = open(0, "rb", closefd=False)  # noqa: SIM115
         with Output(task.output, self.overwrite).open() as stream:
             translate_stream(self.translator, stream_lines(stdin, STDIN), stream, self.findings)
 
     def _open(self, task: Task) -> _Pending | None:
         """None where there is nothing to translate."""
+        source, target = self.translator.source, self.translator.target
         try:
+            # A folder may hold earlier translations of itself, such as site/de.
+            if task.found and task.input and (receipt := receipt_for(task.input)) and receipt.target != source:
+                return None
             output, job = Output(task.output, self.overwrite), self._job(task)
             if job and output.earlier and output.earlier.job == job:
                 self.findings.add_doubts(output.earlier.doubts)
                 self._skipped += 1
-            elif read := read_input(task, self.reading, self.translator.source):
+            elif read := read_input(task, self.reading, source):
                 return _Pending(*read, output, job)
-            elif task.input:
-                with task.input.open("rb") as original, output.open(Receipt(job=job)) as copy:
+            elif task.input and task.output:
+                with task.input.open("rb") as original, output.open(Receipt(job=job, target=target)) as copy:
                     shutil.copyfileobj(original, copy)
+                shutil.copymode(task.input, task.output)
                 self._copied += 1
         except (UserError, OSError) as error:
             self._failures.append(explain(error))
@@ -101,7 +105,7 @@ class FileTranslation:
             doubts = self.findings.add_segments(pending.file.name, lines, sources, chain(*outputs), readings)
             try:
                 content = pending.file.translated(outputs, translator.source, translator.target)
-                with pending.output.open(Receipt(job=pending.job, doubts=doubts)) as stream:
+                with pending.output.open(Receipt(job=pending.job, target=translator.target, doubts=doubts)) as stream:
                     stream.write(output_bytes(content, pending.output.path))
             except BrokenPipeError:
                 raise

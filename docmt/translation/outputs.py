@@ -16,6 +16,8 @@ from docmt.translation.findings import Doubt
 class Receipt(Record):
     # A digest of all that went into the file. None where that cannot be told again, as for a pipe.
     job: str | None = None
+    # The language that the call translated into.
+    target: str | None = None
     doubts: Sequence[Doubt] = ()
 
 
@@ -46,12 +48,17 @@ class Output:
         """The receipt for the file as it stands, unless it is to be replaced in any case."""
         if self.overwrite or self.path is None or not self.path.is_file() or not self.path.stat().st_size:
             return None
-        if (receipt := _receipt_path(self.path, self.path)).is_file():
-            return Receipt.read(receipt)
+        if receipt := receipt_for(self.path):
+            return receipt
         raise UserError(
             f"{self.path} has been edited, or was not written by docmt, so it is left alone. "
             "Move it, or add --overwrite."
         )
+
+
+def receipt_for(path: Path) -> Receipt | None:
+    """If docmt wrote the file as it stands."""
+    return Receipt.read(place) if (place := _receipt_path(path, path)).is_file() else None
 
 
 def _receipt_path(path: Path, content: Path) -> Path:

@@ -1,5 +1,6 @@
 """Reading an input of `translate`, and telling which of a folder's files are text to translate."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
@@ -16,7 +17,11 @@ from docmt.progress import log
 from docmt.translation.tasks import Task
 
 # A file with one of these endings is as likely to be a program's settings or data as a corpus.
-_MAYBE_CORPORA = (".csv", ".json", ".parquet", ".tsv", ".xml")
+_MAYBE_CORPORA = (".csv", ".json", ".jsonl", ".parquet", ".tsv", ".xml")
+# Programs read these.
+_SETTINGS = re.compile(
+    r"(?i)(.*requirements.*|constraints|cmakelists|robots|ads|humans|security|runtime|licen[cs]e.*)\.txt"
+)
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,7 @@ class Reading:
 def read_input(task: Task, reading: Reading, source: str) -> tuple[CorpusFile, list[Document]] | None:
     """None for a file that was found in a folder and is something else."""
     path = task.input or Path("/dev/stdin")
-    unnamed = path if task.found and reading.format is None else None
+    unnamed = task.found if reading.format is None else None
     if unnamed and not _may_be_text(unnamed, source):
         return None
     try:
@@ -58,6 +63,8 @@ def _read(path: Path, reading: Reading) -> CorpusFile:
 
 def _may_be_text(path: Path, source: str) -> bool:
     """Any unknown ending reads as plain text, but in a folder most of them are pictures or code."""
+    if any(part.startswith(".") for part in path.parts) or _SETTINGS.fullmatch(path.name):
+        return False
     if format_of(path) != "text":
         return bool(format_of(path) or markup_format_of(path))
     ending = Path(path.name.lower().removesuffix(".gz")).suffix[1:]

@@ -10,6 +10,7 @@ from itertools import count
 import regex
 from anyascii import anyascii
 
+from docmt.addresses import ADDRESS
 from docmt.languages import UNSPACED_SCRIPTS
 from docmt.translation.spelling import Lacks, respell, restore_word, unspellable
 
@@ -17,11 +18,9 @@ from docmt.translation.spelling import Lacks, respell, restore_word, unspellable
 _VALUE = r"""=(?:"[^"<]*+"|'[^'<]*+'|[^\s<>]++)"""
 MARKUP = rf"</?[A-Za-z][\w:-]*+(?:\s++[\w:-]++{_VALUE}(?:\s++[\w:-]++(?:{_VALUE})?)*+)?\s*+/?>"
 _EMOJI = r"(?:(?=\p{Emoji_Presentation}|\p{Emoji}\uFE0F|\p{Regional_Indicator})\X)++"
-_PATH = r"[/?#](?:[!#-'*-;=?-~]|\([!#-'*-;=?-~]*+\)|\p{Latin})*"
-_ADDRESS = rf"\b(?:(?:https?|ftp)://|www\.)[\p{{Latin}}\d_.:@-]+(?:{_PATH})?(?<![.,;:!?'])"
 _EMAIL = r"(?<![\w.+-])[A-Za-z0-9][\p{Latin}\d._+-]*+@[\p{Latin}\d-]++(?:\.[\p{Latin}\d-]++)++"
 _PLACEHOLDER = r"\{\{[^{}]*+\}\}|\$?\{[\w.:!-]*+\}|(?<!\d)%(?:\d+\$|\(\w+\))?[-+0#]?\d*(?:\.\d+)?[sdif](?![a-z])"
-PROTECTED = regex.compile("|".join([MARKUP, _EMOJI, _ADDRESS, _EMAIL, _PLACEHOLDER]))
+PROTECTED = regex.compile("|".join([MARKUP, _EMOJI, ADDRESS, _EMAIL, _PLACEHOLDER]))
 # These are no part of a sentence's grammar, so at its edges they need not reach the model.
 DECORATION = regex.compile(f"{MARKUP}|{_EMOJI}")
 

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from docmt.errors import UserError
+from docmt.files import DRAFT_PREFIX
+
+_OF_TOOLS = (".DS_Store", ".git", ".hg", ".svn", ".venv", "node_modules")
 
 
 @dataclass(frozen=True)
@@ -13,8 +16,8 @@ class Task:
     # None is standard input, and standard output.
     input: Path | None
     output: Path | None
-    # A file that was found in a folder, and not named, need not be text at all.
-    found: bool = False
+    # Its path within the folder in which it was found. Unlike one that was named, it need not be text at all.
+    found: Path | None = None
 
 
 def plan_tasks(
@@ -56,17 +59,20 @@ def _into_folder(path: Path, output: Path, is_only: bool) -> list[Task]:
     if not path.is_dir():
         return [Task(path, output / path.name)]
     root = output if is_only else output / path.resolve().name
-    tasks = [Task(file, root / file.relative_to(path), found=True) for file in _walk(path, {output.resolve()})]
+    tasks = [
+        Task(file, root / file.relative_to(path), found=file.relative_to(path))
+        for file in _walk(path, {output.resolve()})
+    ]
     if not tasks:
         raise UserError(f"{path} holds no files. Give a file, or a folder that has some.")
     return tasks
 
 
 def _walk(folder: Path, skipped: set[Path]) -> Iterator[Path]:
-    """Without hidden files, the output folder, and links back to a folder above."""
+    """Without the folders of tools, the output folder, and links back to a folder above."""
     skipped = skipped | {folder.resolve()}
     for path in sorted(folder.iterdir()):
-        if path.name.startswith("."):
+        if path.name in _OF_TOOLS or path.name.startswith(DRAFT_PREFIX):
             continue
         if path.is_file():
             yield path

@@ -1,7 +1,7 @@
 """Translating documents: N segments in, N out."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
@@ -62,11 +62,15 @@ class Translator:
         context_sentences: int | None = None,
         beam: int | None = None,
         engine: EngineName = "auto",
-        ensemble: Sequence[Model] = (),
+        ensemble: Sequence[Model] | Model = (),
         average_memory: bool = False,
         attention_map: bool = False,
         any_direction: bool = False,
     ) -> None:
+        if isinstance(ensemble, str | os.PathLike):
+            ensemble = [ensemble]
+        if min(beam or 1, context_sentences or 1) < 1:
+            raise UserError("The beam and the number of context sentences must be at least 1.")
         locations = [locate_model(os.fspath(member)) for member in (model, *ensemble)]
         card = locations[0].card
         self.context = context or (card.context if card else "none")
@@ -95,9 +99,10 @@ class Translator:
         self.attention_map = AttentionMap(self.vocabulary, design) if attention_map and design else None
         self._passes = Passes(self.members, self.layout, self._search, self.beam, self.context_sentences)
 
-    def translate(self, documents: Sequence[Sequence[str]]) -> Translation:
+    def translate(self, documents: Iterable[Sequence[str]]) -> Translation:
         """A translation for each segment of each document."""
-        if any(isinstance(document, str) for document in (documents, *documents)):
+        documents = [documents] if isinstance(documents, str) else list(documents)
+        if any(isinstance(document, str) for document in documents):
             raise TypeError(
                 "translate takes a list of documents, each a list of strings; translate_text takes a string"
             )

@@ -15,7 +15,7 @@ def folder(tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize("command", ["", "prepare", "train", "translate", "score"])
+@pytest.mark.parametrize("command", ["", "prepare", "train", "translate", "score", "contrast", "study", "export"])
 def test_help_imports_no_heavy_library(command):
     imported = imported_by(*command.split(), "--help")
     assert "typer" in imported

@@ -23,6 +23,12 @@ def translated(text, rewrite=str.upper, target="de"):
         ("<div class='a notranslate'><div>b</div>c <i translate=yes>D</i> e</div>F", ["D", "F"]),
         ('Ask <span translate="no">Big Blue</span> <!-- c --> {{ who }} now', ["Ask {m1} <m2/> {m3} now"]),
         ("<nav><a>Home</a> | <a><i class=icon></i> About</a></nav>", ["Home", "About"]),
+        (
+            "Click <button>Save</button> or <x-y>Go</x-y><input type=submit value=Send>",
+            ["Click <m1>Save</m1> or <m2>Go</m2>", "Send"],
+        ),
+        ("<p>Hi <%= a.b %>, <?php echo $a->b; ?>!<?php if ($a > 1) { ?>", ["Hi {m1}, {m2}!"]),
+        ("---\nlayout: a\ntitle: Home\n---\n<h1>We are <br>the best</h1>", ["Home", "We are <m1>the best</m1>"]),
         ("AT&T", ["AT&T"]),
     ],
 )

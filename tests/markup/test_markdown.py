@@ -37,7 +37,19 @@ def translated(text, rewrite=str.upper, kind=Markdown):
         ('<div translate="no">\n\nKept\n\n</div>\n\n> <p title="Tip">Some\n> text</p>', ["Tip", "Some text"]),
         ("A literal \\<m1> and *b*", ["A literal <m1> and <m2>b</m2>"]),
         ("---\ntitle: 'It''s'\nlayout: home\ndescription: >\n  One\n  two\n---\nBody", ["It's", "One two", "Body"]),
-        ('+++\ntitle = "A"\n+++\nBody', ["Body"]),
+        ('+++\ntitle = "A \\"b\\""\nslug = "c"\n+++\nBody', ['A "b"', "Body"]),
+        ("---\n\nhero: &h\n  text: A\n  link: b\nfeatures: [{details: C}, *h]\ntext: d\n---", ["A", "C"]),
+        ("Use `$$` here.\n\nMore\n\n```\necho $$\nkept\n```", ["Use {m1} here.", "More"]),
+        ("Open { a.\n\nMore\n\nb } c", ["Open { a.", "More", "b } c"]),
+        ('!!! note\n\n    Use {{ a }}.\n\n    === "Tab"\n\n        Body', ["Use {m1}.", "Tab", "Body"]),
+        ("import A from '@theme/A';\nimport {B} from 'b'\n\nimport duties are high", ["import duties are high"]),
+        ("{{< highlight py >}}\nfor a in b:\n\n  pass\n{{< /highlight >}}\nAfter", ["After"]),
+        ("# The <pre> element\n\nA Vec<T> holds\n\n<pre>a</pre>", ["The {m1}", "A Vec{m1} holds"]),
+        ("Apple\n: A fruit\n\n/// note | Look\nBody\n///\n::: a.b.C", ["Apple", "A fruit", "Look", "Body"]),
+        ('--8<-- "a.md"\n*[A]: b c\n\n\\begin{align}\na b\n\\end{align}', []),
+        ("So \\(a + b\\) \\(not maths\\)\n\n\\[\nx = y\n\\]", ["So {m1} (not maths)"]),
+        ("<summary>Look</summary>\n```\nkept\n```\n\n<div markdown>\n- A\n- B\n</div>", ["Look", "A", "B"]),
+        ("> We are  \n> the best  \n> Signed", ["We are <m1>the best</m1>", "Signed"]),
     ],
 )
 def test_what_is_translated(text, expected):
@@ -83,7 +95,7 @@ def test_mdx_keeps_its_code_and_has_prose_at_any_indent():
         ("# A b\n\nA b\n---\n\n## C {#d}", '# A B<a id="a-b"></a>\n\nA B<a id="a-b-1"></a>\n---\n\n## C {#d}'),
         ("# a/b #\n[1](#a-b)", '# A/B<a id="a-b"></a><a id="ab"></a> #\n[1](#a-b)'),
         ("[a] or [a][], ![a]\n\n[a]: u", "[A][a] OR [A][a], ![A][a]\n\n[a]: u"),
-        ("\\# a \\* snake_case http://x.y/~a_b", "\\# A \\* SNAKE_CASE http://x.y/~a_b"),
+        ("\\# a \\* snake_case http://x.y/~a?b[0]", "\\# A \\* SNAKE_CASE http://x.y/~a?b[0]"),
     ],
 )
 def test_links_still_resolve_and_escapes_stay(text, expected):

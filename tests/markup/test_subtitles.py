@@ -25,6 +25,7 @@ def segments(text, kind=Srt):
         (["The dog that\nI saw", "was red. It ran", "away."], ["The dog that I saw was red.", "It ran away."]),
         (["- Who is\n- Me, and", "you", "(door slams)", "go"], ["Who is", "Me, and you", "(door slams)", "go"]),
         (["{\\an8}<i>It is</i>", "<i>so <b>red</b>.</i>"], ["<m1>It is so <m2>red</m2>.</m1>"]),
+        (["[door slams]\nWho is there", "AL: Me\nBO: And me"], ["[door slams]", "Who is there", "Me", "And me"]),
         (["It is", "", "42", "-5 too"], ["It is 42 -5 too"]),
     ],
 )
@@ -38,6 +39,9 @@ def test_sentences_are_read_across_cues(cues, expected):
         (["The dog that I saw", "was red. It", "ran."], ["Der Hund, den ich sah, war rot.", "Er lief."], None),
         (["- <i>Ann?</i>\n- Yes."], ["Anna?", "Ja."], ["- <i>Anna?</i>\n- Ja."]),
         (["{\\an8}<i>It is</i>", "<i>so red.</i>"], ["Es ist so rot."], ["{\\an8}<i>Es ist</i>", "<i>so rot.</i>"]),
+        (["Hi {\\i1}Ann{\\i0}."], ["Ann, hallo."], ["{\\i1}Ann{\\i0}, hallo."]),
+        (["<i>It is", "so red.</i>"], ["Es ist so rot."], ["<i>Es ist", "so rot.</i>"]),
+        (["<v Al>Yes. <v Bo>No."], ["Ja.", "Nein."], ["<v Al>Ja.\n<v Bo>Nein."]),
         (["Thank", "you."], ["Danke."], ["Danke.", "Danke."]),
         (["Long."], ["wort " * 11 + "ende"], ["wort wort wort wort wort wort\nwort wort wort wort wort ende"]),
         (["Hi."], ["a --> <font b"], ["a -→ ‹font b"]),
@@ -46,6 +50,20 @@ def test_sentences_are_read_across_cues(cues, expected):
 def test_translations_are_shared_out(cues, outputs, expected):
     remaining, expected = iter(outputs), expected or ["Der Hund, den ich sah,", "war rot. Er", "lief."]
     assert translate_file(Srt("in", srt(*cues).encode()), lambda _: next(remaining)).decode() == srt(*expected)
+
+
+def test_rolling_captions_are_translated_once_and_still_roll():
+    def rolling(first, second):
+        return "WEBVTT\n\n" + srt(f" \n{first}", f"{first}\n ", f"{first}\n{second}", f"{second}\n ")
+
+    text = rolling("hello all", "we bake").replace("hello all", "hello<00:00:00.500><c> all</c>", 1)
+    assert segments(text, WebVtt) == ["hello all we bake"]
+    assert translate_file(WebVtt("in", text.encode()), str.upper).decode() == rolling("HELLO ALL", "WE BAKE")
+
+
+def test_speech_without_stops_is_not_one_long_sentence():
+    assert max(map(len, segments(srt(*(f"and so on {n}" for n in range(50)))))) < 130
+    assert Srt("in", srt("你好", "我很好").encode()).documents("zh")[0].segments == ["你好", "我很好"]
 
 
 VTT = """WEBVTT - a title

@@ -73,10 +73,20 @@ def test_a_file_without_the_source_is_refused_before_the_weights_load(text, mess
 def test_a_folder_keeps_its_shape_and_other_files_are_copied(checkpoints):
     for name, content in {"logo.png": b"\x89PNG\xff", "run.py": b"the door", "package.json": b'{\n"a": 1}'}.items():
         Path("x", name).write_bytes(content)
+    for name in ("requirements.txt", ".hidden.md", "log.jsonl"):
+        Path("x", name).write_text('{"the book": 1}')
+    Path("x/run.py").chmod(0o755)
     Path("x/deep/up").symlink_to("..")
     translator = echoing(checkpoints, "none")
     assert run(translator) == ([], [])
     assert tree("out") == tree("x") and len(translator._engine.requests) == 3
+    assert Path("out/run.py").stat().st_mode == Path("x/run.py").stat().st_mode
+
+
+def test_an_earlier_translation_within_the_folder_is_no_input(checkpoints):
+    originals = tree("x")
+    for output in ("x/de", "x/other"):
+        assert run(echoing(checkpoints, "none"), output=output) == ([], []) and tree(output) == originals
 
 
 def test_a_bad_file_stops_no_other_and_a_rerun_does_only_what_is_left(checkpoints):

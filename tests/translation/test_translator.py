@@ -40,7 +40,7 @@ def test_context_is_the_earlier_draft_of_the_same_document(checkpoints):
 
 def test_a_repeated_sentence_is_searched_once(checkpoints):
     translator, documents = echoing(checkpoints, "none"), [["the dog", "it", "the dog"], ["it"]]
-    assert translator.translate(documents).documents == documents and len(translator._engine.requests) == 2
+    assert translator.translate(iter(documents)).documents == documents and len(translator._engine.requests) == 2
 
 
 @pytest.mark.parametrize("text", ["", "\n", "it", " it \n\n<d>\nit\u2028is\x85red\x0cit\ris\n"])
