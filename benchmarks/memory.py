@@ -21,7 +21,7 @@ from typing import get_args
 
 import transformers
 
-from docmt.choices import DEFAULT_BEAM, MemoryAttention, MemorySide
+from docmt.choices import DEFAULT_BEAM, MemorySide
 from docmt.cli.tables import print_table
 from docmt.corpus.dataset import Dataset
 from docmt.corpus.gathering import Languages, SplitFiles
@@ -34,13 +34,14 @@ from docmt.translation.translator import Translator
 from train import EXAMPLES, hardware
 
 SIDES = get_args(MemorySide)
+ATTENTIONS = ["sentence", "word", "sparse-sparse", "sparse-soft"]
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--documents", required=True, help="a PATTERN of English and German documents")
     parser.add_argument("--model", default="google-t5/t5-small")
-    parser.add_argument("--attentions", nargs="+", default=get_args(MemoryAttention), help="the last one translates")
+    parser.add_argument("--attentions", nargs="+", default=ATTENTIONS, help="the last one translates")
     parser.add_argument("--batch-tokens", type=int, default=4096)
     parser.add_argument("--updates", type=int, default=2, help="timed after one to warm up")
     parser.add_argument("--translated", type=int, default=3, help="how many of the documents")

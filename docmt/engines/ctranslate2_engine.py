@@ -4,6 +4,7 @@ import json
 import os
 from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,10 @@ class CTranslate2Engine:
         cores = _cores()
         threads = min(max(cores // _CORES_PER_ADDED_THREAD, 1), _MOST_THREADS_PER_BATCH)
         self.workers = cores // threads
-        self.translator = ctranslate2.Translator(str(folder), inter_threads=self.workers, intra_threads=threads)
+        # It sets the OpenMP threads of whichever thread makes it, and torch would be left with that number.
+        with ThreadPoolExecutor(1) as maker:
+            options = {"inter_threads": self.workers, "intra_threads": threads}
+            self.translator = maker.submit(ctranslate2.Translator, str(folder), **options).result()
         self.pieces: list[str] = json.loads((folder / "shared_vocabulary.json").read_bytes())
         self.ids = vocabulary.ids
         # Whichever of the two the model writes, its sentence is over.

@@ -1,5 +1,6 @@
 import os
 import shutil
+from functools import partial
 
 import pytest
 import torch
@@ -32,6 +33,15 @@ def assert_scores_match(model, folder):
     [result] = engine.translator.score_batch(*([[engine.pieces[n] for n in row]] for row in (source, target[1:-1])))
     expected = original_logits(original, source, target[:-1]).log_softmax(1)[range(len(target) - 1), target[1:]]
     torch.testing.assert_close(torch.tensor(result.log_probs), expected, atol=1e-3, rtol=1e-4)
+
+
+def test_torch_keeps_its_threads(checkpoints, tmp_path, request):
+    """A memory model drafts through CTranslate2, and then goes on in torch."""
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(3)
+    vocabulary = vocabulary_of(checkpoints["t5"])
+    engine_in_fp32(vocabulary, tmp_path).search([Request([5, 1], [0], 1, 3)], 1, lambda _: None)
+    assert torch.get_num_threads() == 3
 
 
 def test_fp32_scores_are_transformers(checkpoint, tmp_path):
