@@ -11,6 +11,7 @@ from docmt.engines.torch_engine import TorchEngine
 from docmt.models.memory.layer import Recall
 from docmt.models.memory.model import MemoryModel
 from docmt.models.memory.text import Text
+from docmt.models.precision import DTYPES, faster_cpu_precision
 from docmt.progress import Advance
 from docmt.vocabulary.layout import Layout, Tokens
 from docmt.vocabulary.vocabulary import Vocabulary
@@ -29,6 +30,8 @@ class MemoryEngine:
         self.engine = TorchEngine([member.transformer for member in self.members], vocabularies[0])
         for member in self.members:
             member.to(member.transformer.output_weight)
+            if self.engine.device.type == "cpu":  # As in training. Unlike a search step, this is large products.
+                member.frozen.to(DTYPES[faster_cpu_precision(member.frozen.architecture.width)])
 
     @torch.inference_mode()
     def search(self, text: Text, requests: Sequence[Request], beams: int, advance: Advance) -> list[Hypothesis]:

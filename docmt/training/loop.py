@@ -40,13 +40,8 @@ def train(dataset: Dataset, out: Path, requested: Requested) -> Standing:
         if _is_over(standing, job.settings):
             log.info("%s has finished, after %d updates.", out, standing.update)
             return standing
-        if job.settings.memory and job.settings.model in SCRATCH_MODELS:
-            if not cluster.on_first(lambda: run.sentence_model.exists()):
-                log.info("Stage 1: a memory needs a trained sentence model, so that comes first.")
-                cluster.on_first(lambda: run.store(job.record))
-                train(dataset, run.stage1, stage1_settings(requested, job.settings.stage1_recipe))
-                gc.collect()  # DeepSpeed's engine refers to itself, and would keep its device memory.
-            job.start_from(run.stage1)
+        if job.settings.memory:
+            _find_sentence_model(dataset, job, run, requested, cluster)
         try:
             Loop(job, run, checkpoints, standing, cluster, resources).finish()
         except torch.OutOfMemoryError as error:
@@ -56,6 +51,19 @@ def train(dataset: Dataset, out: Path, requested: Requested) -> Standing:
             ) from error
         cluster.on_first(lambda: shutil.rmtree(run.memory, ignore_errors=True))
         return standing
+
+
+def _find_sentence_model(dataset: Dataset, job: Job, run: Run, requested: Requested, cluster: Cluster) -> None:
+    """A memory needs a trained one. Once the run has its own copy, that is the one."""
+    if cluster.on_first(run.sentence_model.exists):
+        job.start_from(run.sentence_model)
+    elif job.settings.model in SCRATCH_MODELS:
+        log.info("Stage 1 of 2: the sentence model, in %s.", run.stage1)
+        cluster.on_first(lambda: run.store(job.record))
+        train(dataset, run.stage1, stage1_settings(requested, job.settings.stage1_recipe))
+        gc.collect()  # DeepSpeed's engine refers to itself, and would keep its device memory.
+        job.start_from(run.stage1)
+        log.info("Stage 2 of 2: the memory.")
 
 
 def _is_over(standing: Standing, settings: Settings) -> bool:

@@ -1,6 +1,7 @@
 """A trained memory model: the Transformer, its context layer, and the frozen model that fills its memory."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
@@ -31,7 +32,8 @@ class MemoryModel(nn.Module):
         """All that these sentences of the text can reach, and their places in it."""
         held, readers = find_readers(sentences, text.bounds, self.design)
         drafts = [text.drafts[row] for row in held] if self.design.side == "decoder" else None
-        return remember(self.frozen, self.layout, [text.sources[row] for row in held], drafts), readers
+        memory = remember(self.frozen, self.layout, [text.sources[row] for row in held], drafts)
+        return replace(memory, states=memory.states.to(self.transformer.output_weight)), readers
 
     @torch.no_grad()
     def forward(self, text: Text, sentences: Integers, decoder_inputs: Sequence[Tokens]) -> Tensor:
