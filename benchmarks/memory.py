@@ -3,7 +3,8 @@
     python -m benchmarks.memory --documents 'ted/en-de/*dev2010*'
 
 The memory models get only the timed updates. Their gates are still almost closed, so all sides write nearly the
-same translation, and the difference in time is the memory's.
+same translation, and the difference in time is the memory's. An empty --attentions, --beams or --lengths leaves
+that part out, and --work keeps the models for another call.
 """
 
 import argparse
@@ -17,7 +18,7 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import chain, cycle, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import transformers
 
@@ -37,11 +38,18 @@ SIDES = get_args(MemorySide)
 ATTENTIONS = ["sentence", "word", "sparse-sparse", "sparse-soft"]
 
 
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_gib: float
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--documents", required=True, help="a PATTERN of English and German documents")
     parser.add_argument("--model", default="google-t5/t5-small")
-    parser.add_argument("--attentions", nargs="+", default=ATTENTIONS, help="the last one translates")
+    parser.add_argument("--work", type=Path)
+    parser.add_argument("--attentions", nargs="*", default=ATTENTIONS, help="the last one translates")
     parser.add_argument("--batch-tokens", type=int, default=4096)
     parser.add_argument("--updates", type=int, default=2, help="timed after one to warm up")
     parser.add_argument("--translated", type=int, default=3, help="how many of the documents")
@@ -70,19 +78,15 @@ def time_updates(work: Path, requested: dict, updates: int) -> float:
     return statistics.median(seconds[1:])
 
 
-def time_translation(run: Path, documents: list[list[str]], beam: int, engine: str) -> tuple[float, float]:
-    """Seconds once the weights have loaded, and the process's peak in GiB."""
+def time_translation(run: Path, documents: list[list[str]], beam: int, engine: str) -> Cost:
+    """Once the weights have loaded."""
     transformers.logging.disable_progress_bar()
     translator = Translator(run, beam=beam, engine=engine)
     translator.translate([documents[0][:2]])
-    started = time.perf_counter()
+    wall, cpu = time.perf_counter(), time.process_time()
     translator.translate(documents)
-    return time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-
-
-def in_own_process(function, *arguments):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
-        return pool.submit(function, *arguments).result()
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    return Cost(time.perf_counter() - wall, time.process_time() - cpu, peak)
 
 
 def compare_training(work: Path, arguments: argparse.Namespace) -> None:
@@ -99,7 +103,7 @@ def compare_training(work: Path, arguments: argparse.Namespace) -> None:
 def compare_translation(work: Path, documents: list[list[str]], beams: list[int]) -> None:
     rows = []
     for beam in beams:
-        seconds = {side: time_translation(work / side, documents, beam, "torch")[0] for side in ("none", *SIDES)}
+        seconds = {side: time_translation(work / side, documents, beam, "torch").seconds for side in ("none", *SIDES)}
         rows += [[side, str(beam), f"{own:.1f}", f"{own / seconds['none']:.2f}x"] for side, own in seconds.items()]
     print_table([f"Translating {sum(map(len, documents))} segments", "Beam", "Seconds", "Cost"], rows)
 
@@ -110,24 +114,30 @@ def grow_document(work: Path, segments: list[str], arguments: argparse.Namespace
         # Numbered, since a repeated sentence is drafted only once.
         document = [f"{number} {text}" for number, text in zip(range(length), cycle(segments))]
         job = work / arguments.long_side, [document], arguments.long_beam, "auto"
-        seconds, peak = in_own_process(time_translation, *job)
-        rows.append([f"{length:,}", f"{seconds:.1f}", f"{1000 * seconds / length:.1f}", f"{peak:.2f}"])
-    print_table(["One document's segments", "Seconds", "ms each", "Peak GiB"], rows)
+        # A process of its own, which does not inherit this one's peak.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
+            cost = pool.submit(time_translation, *job).result()
+        rows.append([f"{length:,}", f"{1000 * cost.cpu_seconds / length:.0f}", f"{cost.peak_gib:.2f}"])
+    print_table(["One document's segments", "CPU ms each", "Peak GiB"], rows)
 
 
-def main(work: Path) -> None:
-    arguments, languages = parse_arguments(), Languages("en", "de", [])
+def main(work: Path, arguments: argparse.Namespace) -> None:
+    languages = Languages("en", "de", [])
     transformers.logging.disable_progress_bar()
     given, small = SplitFiles([arguments.documents]), SplitFiles([str(EXAMPLES / "dev.jsonl")])
     prepare(work / "data", {"train": given, "dev": small}, languages, arguments.model, seed=1)
     prepare(work / "text", {"train": small, "dev": given}, languages, arguments.model, seed=1)
     documents = [json.loads(line)["en"] for line in (work / "text/dev.jsonl").read_bytes().splitlines()]
-    compare_training(work, arguments)
-    compare_translation(work, documents[: arguments.translated], arguments.beams)
-    grow_document(work, [*chain.from_iterable(documents)], arguments)
+    if arguments.attentions:
+        compare_training(work, arguments)
+    if arguments.beams:
+        compare_translation(work, documents[: arguments.translated], arguments.beams)
+    if arguments.lengths:
+        grow_document(work, [*chain.from_iterable(documents)], arguments)
     print(f"{arguments.model}; {hardware()}")
 
 
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        options = parse_arguments()
+        main(options.work or Path(scratch), options)
