@@ -163,11 +163,13 @@ def peer_sides(arguments: argparse.Namespace, work: Path) -> Sides:
             outputs |= zip(rows, found.tolist(), strict=True)
         return [outputs[row] for row in range(len(sources))]
 
+    cores = torch.get_num_threads()
     if arguments.ct2_batches:
         quantization = "int8" if DEVICE == "cpu" else "bfloat16"
         ctranslate2.converters.TransformersConverter(name).convert(work / "ct2", quantization=quantization)
-        workers = torch.get_num_threads() if DEVICE == "cpu" else 2
+        workers = cores if DEVICE == "cpu" else 2
         peer = ctranslate2.Translator(str(work / "ct2"), DEVICE, inter_threads=workers, intra_threads=1)
+        torch.set_num_threads(cores)  # CTranslate2 has set this thread's number to its own.
     for batch in arguments.ct2_batches:
         yield "CTranslate2", f"{quantization}, {batch} tokens", partial(by_segment, partial(bare, batch))
     for dtype, batch in itertools.product(arguments.generate_dtypes, arguments.generate_batches):

@@ -74,6 +74,11 @@ class Phrase:
             return None
         return self.text
 
+    @property
+    def freedom(self) -> int:
+        """Least for one that must touch an edge of the sentence, and most for one whose words have changed."""
+        return 0 if self.runs_in or self.runs_on else 1 + bool(self.question)
+
     def take(self, room: Room, words_needed: int, answers: Mapping[str, str]) -> Range:
         """Its place, which has a word for each phrase within it if the translation has enough."""
         room.words_needed -= words_needed
@@ -104,7 +109,7 @@ class Phrase:
 
         longest = len(self.translation) if self.runs_in or self.runs_on else 3 * max(len(key), len(self.text))
         best = max(self._candidates(room, words_needed, longest), key=merit, default=None)
-        return (room.start, room.start) if best is None else self._with_punctuation(*best.place, room)
+        return (room.end if self.runs_on else room.start,) * 2 if best is None else self._with_punctuation(*best.place, room)
 
     def _candidates(self, room: Room, words_needed: int, longest_key: int) -> Iterator[_Candidate]:
         """Runs of whole words or, for a phrase without any, of marks."""

@@ -99,7 +99,7 @@ class Tagged:
             for index in {bisect_right(starts, start) - 1, bisect_left(starts, end) - 1}:
                 by_part[index].append((pair, Phrase(*parts[index], start - starts[index], end - starts[index])))
         for index, pairs in by_part.items():
-            yield index, sorted(pairs, key=lambda item: (depths[item[0]], bool(item[1].question)))
+            yield index, sorted(pairs, key=lambda item: (depths[item[0]], item[1].freedom))
 
 
 def _paired_tags(text: str) -> list[regex.Match]:

@@ -39,6 +39,8 @@ def test_the_model_reads_the_sentence_without_its_pairs(text, bare):
             ["Das IBM-Buch kaufen.", "das IBM-Buch"],
             "<a>Das <b>IBM</b>-Buch</a> kaufen.",
         ),
+        # The pair that runs on has to have the last word, and the other still gets one.
+        ("<i>Bo</i> met <b>him. Ok</b>", ["Ihn traf Bo.", "Ok", "ihn"], "<i>Ihn</i> traf <b>Bo. Ok</b>"),
         ("I like <b>tea</b> a lot.", ["我很喜欢喝茶。", "茶"], "我很喜欢喝<b>茶</b>。"),
     ],
 )
