@@ -71,7 +71,8 @@ class CTranslate2Engine:
             beam_size=beams,
             # Its own length penalty would count the prefix, which favours short output.
             length_penalty=0,
-            num_hypotheses=beams,
+            # It stops once the best beam and this many in all have ended. Waiting for more takes a tenth longer.
+            num_hypotheses=min(max(beams // 2, 2), beams),
             return_scores=beams > 1,
             end_token=self.ends,
             return_end_token=True,
