@@ -36,8 +36,8 @@ def stream_lines(stream: io.BufferedReader | GzipFile, name: str) -> Iterator[st
     number = 0
     try:
         for number, line in enumerate(text, start=1):
-            if number == 1 and line.endswith("\r") and line.count("\r") > 1:
-                raise UserError(f"{name} ends its lines with CR alone, as old Macs did. Save it with LF or CRLF.")
+            if number == 1:
+                _check_line_ends(line, name)
             yield line[:-2] if line.endswith("\r\n") else line.removesuffix("\n")
     except UnicodeDecodeError as error:
         raise _undecodable(name, number, error) from error
@@ -46,9 +46,16 @@ def stream_lines(stream: io.BufferedReader | GzipFile, name: str) -> Iterator[st
 def decode_text(data: bytes, name: str) -> str:
     """As `stream_lines` reads it, with the line ends as they are."""
     try:
-        return data.decode(json.detect_encoding(data))
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         raise _undecodable(name, 0, error) from error
+    _check_line_ends(text, name)
+    return text
+
+
+def _check_line_ends(text: str, name: str) -> None:
+    if "\n" not in text and text.endswith("\r") and text.count("\r") > 1:
+        raise UserError(f"{name} ends its lines with CR alone, as old Macs did. Save it with LF or CRLF.")
 
 
 def _undecodable(name: str, lines_before: int, error: UnicodeDecodeError) -> UserError:

@@ -158,6 +158,7 @@ def test_no_model_can_change_the_structure(seed):
         (">" * 100_000 + " a", "in:1: the markup is nested more than 100 deep"),
         ("a\n\n" + "*a " * 5_000 + "b" + " a*" * 5_000, "in:3: the markup is nested"),
         ("---\na: 1\nb: [\n---\n", "in:4: the front matter is not valid YAML"),
+        ("# A\r\rB\r", "with CR alone"),
         ("a\n\0", "in:2: this is binary data"),
     ],
     ids=lambda value: value[:12],
