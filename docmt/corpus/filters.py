@@ -6,13 +6,13 @@ import numpy as np
 
 from docmt.choices import DEFAULT_MAX_RATIO, DEFAULT_MAX_TOKENS
 from docmt.corpus.matching import TELLING_SEGMENT
+from docmt.corpus.repeats import stock_rows
 from docmt.corpus.selection import Selection
-from docmt.corpus.store import Corpus, Mask, run_keys
+from docmt.corpus.store import Corpus, Mask
 from docmt.errors import UserError
 from docmt.windows import Integers
 
 EMPTY = "empty side"
-_BOILERPLATE_DOCUMENTS = 5
 
 
 @dataclass(frozen=True)
@@ -51,21 +51,6 @@ def filter_tokens(train: Selection, filters: Filters, lengths: list[Integers]) -
     _drop_bad(train, filters, f"over {filters.max_tokens:,} tokens", too_long)
 
 
-def duplicate_rows(corpus: Corpus, kept: Mask) -> Mask:
-    """Later copies of a document, and unmarked sentences that a document has too. A document may repeat itself."""
-    pairs = corpus.pair_keys()
-    order = np.flatnonzero(corpus.totals(kept))
-    # The copy to keep is the first of those that are marked and have the most translations.
-    for merit in (*(corpus.totals(corpus.sides[code].present) for code in corpus.languages.auxiliaries), corpus.marked):
-        order = order[np.argsort(-merit[order].astype(np.int32), kind="stable")]
-    _, firsts = np.unique(run_keys(pairs, corpus.bounds)[order], return_index=True)
-    is_copy = np.ones(len(corpus.marked), bool)
-    is_copy[order[firsts]] = False
-    copies, marked = corpus.spread(is_copy), corpus.spread(corpus.marked)
-    copies[~marked] |= np.isin(pairs[~marked], pairs[marked & kept & ~copies])
-    return copies
-
-
 def _drop_bad(train: Selection, filters: Filters, reason: str, rows: Mask) -> None:
     train.drop(reason, rows)
     if filters.drop_whole_documents:
@@ -77,10 +62,7 @@ def _drop_bad(train: Selection, filters: Filters, reason: str, rows: Mask) -> No
 
 def _boilerplate_rows(corpus: Corpus, kept: Mask) -> Mask:
     """Runs at a document's start or end, of segments that many documents have."""
-    rows = np.flatnonzero(kept & corpus.spread(corpus.lengths > 1))
-    document = corpus.spread(np.arange(len(corpus.marked), dtype=np.int32))
-    repeated = np.zeros(len(corpus), bool)
-    repeated[rows] = _documents_holding(corpus.pair_keys()[rows], document[rows]) >= _BOILERPLATE_DOCUMENTS
+    repeated = stock_rows(corpus, corpus.pair_keys(), kept & corpus.spread(corpus.lengths > 1))
     own = kept & ~repeated
     own_totals = corpus.totals(own)
     own_so_far = np.cumsum(own) - corpus.spread(np.cumsum(own_totals) - own_totals)
@@ -92,17 +74,6 @@ def _boilerplate_rows(corpus: Corpus, kept: Mask) -> Mask:
         run = repeated & at_edge
         boilerplate |= run & corpus.spread(has_own_text & (corpus.totals(sizes * run) >= TELLING_SEGMENT))
     return boilerplate
-
-
-def _documents_holding(keys: Integers, documents: np.ndarray) -> Integers:
-    """For each row, the number of documents that have its key. The rows are in order."""
-    order = np.argsort(keys, kind="stable")
-    new_key = np.diff(keys[order], prepend=0) != 0
-    new_holder = new_key | (np.diff(documents[order], prepend=-1) != 0)
-    key_numbers = np.cumsum(new_key)
-    holders = np.empty_like(keys)
-    holders[order] = np.bincount(key_numbers[new_holder])[key_numbers]
-    return holders
 
 
 def _words(corpus: Corpus, kept: Mask) -> Integers:

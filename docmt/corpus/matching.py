@@ -1,6 +1,6 @@
 """Finding the same document in another corpus, even where its id and its segments' breaks differ."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import cached_property, lru_cache, partial
 
 from docmt.corpus.candidates import Documents, candidate_pairs
@@ -13,12 +13,16 @@ _TELLING_FOR_NAMESAKES = 40
 _MOST_SEARCHES = 300
 
 
-def matching_documents(ours: Documents, theirs: Documents, least: int) -> Iterator[tuple[int, int]]:
+def matching_documents(
+    ours: Documents, theirs: Documents, least: int, ignored: Set[int] = frozenset()
+) -> Iterator[tuple[int, int]]:
     """The pairs in which one is mostly in the other, with a size of at least `least`, or that are namesakes.
 
-    Each of our documents comes with its likeliest match first.
+    Each of our documents comes with its likeliest match first. Segments whose key is `ignored` have no size.
     """
-    our_text, their_text = (lru_cache(size)(partial(_Text, side)) for size, side in ((1, ours), (4096, theirs)))
+    our_text, their_text = (
+        lru_cache(size)(partial(_Text, side, ignored)) for size, side in ((1, ours), (4096, theirs))
+    )
     for our, their in candidate_pairs(ours, theirs):
         first, second = our_text(our), their_text(their)
         namesakes = our in ours.ids and ours.ids[our] == theirs.ids.get(their)
@@ -31,12 +35,12 @@ def matching_documents(ours: Documents, theirs: Documents, least: int) -> Iterat
 
 
 class _Text:
-    def __init__(self, documents: Documents, number: int) -> None:
+    def __init__(self, documents: Documents, ignored: Set[int], number: int) -> None:
         start, stop = documents.bounds[number : number + 2].tolist()
         self._read = partial(documents.text.read, start, stop)
         facts = documents.text.facts[start:stop]
         self.keys: list[int] = facts["key"].tolist()
-        self.sizes: list[int] = facts["size"].tolist()
+        self.sizes = [size * (key not in ignored) for key, size in zip(self.keys, facts["size"].tolist(), strict=True)]
         self.size_of = dict(zip(self.keys, self.sizes, strict=True))
 
     @cached_property

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from docmt.corpus.filters import EMPTY, Filters, duplicate_rows
+from docmt.corpus.filters import EMPTY, Filters
 from docmt.corpus.gathering import Languages, SplitFiles, gather
 from docmt.corpus.leaks import leaked_rows
+from docmt.corpus.repeats import duplicate_rows
 from docmt.corpus.selection import Selection
 from docmt.corpus.store import Corpus, Passage
 from docmt.corpus.triplets import add_auxiliaries

@@ -170,4 +170,6 @@ class Corpus:
 def run_keys(keys: Integers, bounds: Integers) -> Integers:
     """Equal for runs of rows that have the same keys in the same order."""
     places = np.arange(len(keys)) - np.repeat(bounds[:-1], np.diff(bounds))
-    return np.add.reduceat(keys * (2 * places + 1), bounds[:-1])
+    # Weights that rose in even steps would give `a b b a` the sum of `b a a b`.
+    weights = np.cumprod(np.full(np.diff(bounds).max(), 998_244_353))
+    return np.add.reduceat(keys * weights[places], bounds[:-1])

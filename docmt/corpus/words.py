@@ -12,7 +12,8 @@ from docmt.vocabulary.vocabulary import Side, Vocabulary
 from docmt.windows import Integers
 
 TOKEN_BYTES = 4
-_MOST_WORDS = 2_000_000
+# In a script without spaces a word is a whole sentence, so words are counted by their size.
+_MOST_KNOWN_CHARACTERS = 16_000_000
 _SEGMENTS_CHECKED = 200
 # A tokenizer takes longer to start on a text than to tokenise a word, so new words go to it in groups.
 _WORDS_PER_TEXT = 50
@@ -27,6 +28,7 @@ class WordEncoder:
     def __init__(self, vocabulary: Vocabulary, side: Side) -> None:
         self._vocabulary, self._side = vocabulary, side
         self._known: dict[str, bytes] = {}
+        self._known_characters = 0
         # A rare word of one token, which shows where the words of a group end.
         rarest_first = sorted(vocabulary.ids, key=vocabulary.ids.__getitem__, reverse=True)
         words = (piece[1:] for piece in rarest_first if piece.startswith("▁") and piece[1:].isalpha())
@@ -45,13 +47,14 @@ class WordEncoder:
         return np.fromiter(chain.from_iterable(encoded), np.int32), np.fromiter(map(len, encoded), np.int64)
 
     def _by_words(self, texts: list[str]) -> Encoded:
-        if len(self._known) > _MOST_WORDS:
-            self._known.clear()
+        if self._known_characters > _MOST_KNOWN_CHARACTERS:
+            self._known, self._known_characters = {}, 0
         words = split_pattern(pyarrow.array(texts, pyarrow.large_string()), " ")
         numbered = words.values.dictionary_encode()
         distinct = numbered.dictionary.to_pylist()
         new = [word for word in distinct if word not in self._known]
         self._known.update(zip(new, self._tokens_of_each(new), strict=True))
+        self._known_characters += sum(map(len, new))
         tokens = pyarrow.array([*map(self._known.__getitem__, distinct)], pyarrow.large_binary()).take(numbered.indices)
         _, offsets, data = tokens.buffers()
         edges = np.frombuffer(offsets, np.int64)[words.offsets.to_numpy()] // TOKEN_BYTES

@@ -66,3 +66,15 @@ def test_of_two_copies_the_one_with_an_auxiliary_stays(tmp_path):
 def test_a_language_that_is_longer_throughout_is_no_bad_ratio(tmp_path):
     verbose = talk("a") | {"de": [text * 8 for text in talk("a")["de"]]}
     assert not +split(tmp_path, train=[verbose], dev=DEV).train.dropped
+
+
+def test_sentences_that_differ_in_case_or_marks_are_no_duplicates(tmp_path):
+    texts = ["Open", "Open…", "OPEN", "Open?", "C++", "C#", "1.5 kg", "15 kg", "-15 kg", "You came.", "You came?"]
+    rows = [{"en": text, "de": f"de {text}"} for text in [*texts, "Open", "You  came."]]
+    kept = kept_documents(split(tmp_path, train=[talk("a"), *rows], dev=DEV).train)
+    assert [document.sides["en"] for document in kept[1:]] == [[text] for text in texts]
+
+
+def test_the_same_lines_in_another_order_are_no_duplicate(tmp_path):
+    train = [translated(["Yes.", "No.", "No.", "Yes."]), translated(["No.", "Yes.", "Yes.", "No."])]
+    assert not +split(tmp_path, train=train, dev=DEV).train.dropped

@@ -94,3 +94,49 @@ def test_whole_documents_are_held_out_by_seed_after_duplicates_are_removed(tmp_p
     assert len({*names, *first.dev.ids.values()}) == 40
     with_copies = split(tmp_path, filters=Filters(keep_duplicates=True), train=train)
     assert not set(outcome(with_copies)[0]) & set(with_copies.dev.ids.values())
+
+
+FOOTER = [f"Clause {number} of the notice that stands under each of our letters." for number in range(4)]
+
+
+def letter(number, name=None):
+    return translated([f"Order {number} has left the warehouse.", f"It weighs {number} pounds.", *FOOTER], name)
+
+
+@pytest.mark.parametrize("names", ["abcdefg", [None] * 7], ids=["ids collide", "no ids"])
+def test_a_footer_that_dev_shares_costs_only_the_footer(tmp_path, names):
+    train = [letter(number, name) for number, name in enumerate(names)]
+    splits = split(tmp_path, train=train, dev=[letter(0, "z"), letter(99, "b")])
+    assert [document.sides["en"] for document in kept_documents(splits.train)] == [d["en"][:2] for d in train[1:]]
+
+
+def test_holding_out_a_letter_leaves_the_others(tmp_path):
+    assert len(kept_documents(split(tmp_path, train=[letter(number) for number in range(20)]).train)) == 19
+
+
+def test_stock_phrases_make_no_film_a_copy_of_a_clip(tmp_path):
+    phrases = [f"{word} {rest}" for word in ("Come", "Go", "Hold", "Look") for rest in ("on.", "out!", "back.", "up.")]
+    films = [translated([*talk(name)["en"][:3], *phrases, f"{name} ends."], name) for name in "abcde"]
+    clip = translated([*phrases, "Where is Tom?"])
+    assert outcome(split(tmp_path, train=films, dev=[clip])) == (list("abcde"), {})
+
+
+@pytest.mark.parametrize("recut", [TEXT, [" ".join(TEXT[:2]), *TEXT[2:]], [TEXT[0][:26], TEXT[0][26:], *TEXT[1:]]])
+def test_many_copies_of_a_test_document_leave_none_of_its_text(tmp_path, recut):
+    copies = [translated([f"Reprint number {number}.", *recut]) for number in range(6)]
+    kept = kept_documents(split(tmp_path, train=[talk("a"), *copies], dev=[TEST]).train)
+    assert not [text for document in kept for text in document.sides["en"] if "test" in text or text == TEXT[0][:26]]
+
+
+@pytest.mark.parametrize(
+    ("name", "kept"),
+    [
+        ("conversation_12345", 2),
+        ("2023-11-15-minutes", 2),
+        ("idnes.cz/2008/09/29/76395", 1),
+        ("0b9f3c52-7d1e-4a68-9c34-5e2f8a7b6d10", 1),
+    ],
+)
+def test_only_an_address_or_a_random_id_is_unique(tmp_path, name, kept):
+    splits = split(tmp_path, train=[talk("a"), talk("b") | {"id": name}], dev=[TEST | {"id": name}])
+    assert len(kept_documents(splits.train)) == kept
