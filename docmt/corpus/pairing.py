@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from docmt.corpus.names import FileName, read_name
+from docmt.corpus.names import FileName, read_names
 from docmt.corpus.patterns import expand
 from docmt.errors import UserError
 from docmt.formats import FORMAT_NAMES, format_of, read_file
 from docmt.formats.base import CorpusFile, NotACorpusError
+from docmt.languages import describe
 from docmt.progress import log
 
 # Each language's file. One file may stand for several.
@@ -19,12 +20,14 @@ def pair_files(patterns: Sequence[str], languages: Sequence[str], doc_id: str | 
     corpora: dict[str, Sides] = defaultdict(dict)
     skipped = []
     paths = expand(patterns)
-    for path, label in paths.items():
-        if label and label not in languages:
+    for path, name in read_names(paths, languages).items():
+        if (label := paths[path]) and label not in languages:
             raise UserError(f"{label}={path} is in a language that no option names. Add --aux {label}.")
-        name = read_name(path, [label] if label else languages)
         try:
-            sides = {label: read_file(path, doc_id=doc_id)} if label else _sides_in(path, name, languages, doc_id)
+            if label:
+                sides = {label: read_file(path, doc_id=doc_id)}
+            else:
+                sides = _sides_in(path, name, languages, doc_id, len(paths) == 1)
         except NotACorpusError:
             if label or len(paths) == 1 or path in map(Path, patterns):
                 raise
@@ -35,14 +38,14 @@ def pair_files(patterns: Sequence[str], languages: Sequence[str], doc_id: str | 
         for language, file in sides.items():
             _require_same_text(corpora[corpus].setdefault(language, file), file, language)
     if skipped:
-        names = ", ".join(path.name for path in skipped[:3]) + (", …" if len(skipped) > 3 else "")
-        log.warning("Skipped %d file(s) in another language or format: %s", len(skipped), names)
+        listed = ", ".join(path.name for path in skipped[:3]) + (", …" if len(skipped) > 3 else "")
+        log.warning("Skipped %d file(s) in another language or format: %s", len(skipped), listed)
     joined = _join_labelled(corpora) if any(paths.values()) else list(corpora.values())
     _require_partners(joined, patterns, languages)
     return [{language: sides[language] for language in languages if language in sides} for sides in joined]
 
 
-def _sides_in(path: Path, name: FileName, languages: Sequence[str], doc_id: str | None) -> Sides:
+def _sides_in(path: Path, name: FileName, languages: Sequence[str], doc_id: str | None, is_only_file: bool) -> Sides:
     """Nothing for a file of another language or pair, or a system's output."""
     in_other_pair = not name.pair <= {language.partition("-")[0] for language in languages}
     if name.is_output or (format_of(path) == "text" and (in_other_pair or not name.language)):
@@ -50,6 +53,11 @@ def _sides_in(path: Path, name: FileName, languages: Sequence[str], doc_id: str 
     file = read_file(path, doc_id=doc_id)
     stated = file.languages or [name.language or ""]
     held = [language for language in stated if language in languages]
+    if is_only_file and len(held) < 2 <= len(stated):
+        raise NotACorpusError(
+            f"{path} holds {', '.join(map(describe, stated))}, and not two of {', '.join(languages)}. "
+            "Check --src and --tgt, and give each column or key its language's code."
+        )
     is_usable = len(held) > 1 or (len(stated) == 1 and not in_other_pair)
     return dict.fromkeys(held, file) if is_usable and (file.references() or not file.systems()) else {}
 

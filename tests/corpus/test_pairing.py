@@ -38,6 +38,10 @@ def paired(tmp_path, monkeypatch):
         ("en-de/train.en", "en-de/train.de"),
         ("x.de-en.src.en", "x.de-en.ref.A.de"),
         ("café.de.paris.en", "café.de.paris.de"),
+        ("how-to-be-happy.en", "how-to-be-happy.de"),
+        ("en/histoire-de-la-rue.txt", "de/histoire-de-la-rue.txt"),
+        ("en/rio-de-janeiro.txt", "de/rio-de-janeiro.txt"),
+        ("en/learn-german.txt", "de/learn-german.txt"),
     ],
 )
 def test_sides_find_each_other(paired, english, german):
@@ -49,6 +53,16 @@ def test_each_pair_keeps_its_own_english(paired):
     main, other = {"en": "x.en-de.en", "de": "x.en-de.de"}, {"en": "x.en-fr.en", "fr": "x.en-fr.fr"}
     assert paired(names) == [main, other]
     assert paired(names, languages=("en", "de")) == [main]
+
+
+def test_a_folder_may_be_named_after_the_pairs_other_language(paired):
+    main, other = {"en": "de/x.en", "de": "de/x.de"}, {"en": "fr/x.en", "fr": "fr/x.fr"}
+    assert paired("de/x.en de/x.de fr/x.en fr/x.fr") == [main, other]
+
+
+def test_a_language_in_a_title_does_not_part_labelled_folders(paired):
+    names = [f"{folder}/{title}.txt" for title in ("learn-german", "rio-de-janeiro") for folder in ("from", "into")]
+    assert [[*sides.values()] for sides in paired(" ".join(names), ["en=from", "de=into"])] == [names[:2], names[2:]]
 
 
 def test_a_file_named_twice_counts_once(paired, tmp_path):

@@ -55,6 +55,11 @@ def test_a_stray_blank_line_in_a_large_corpus_marks_no_document(gathered):
     ("files", "options", "message"),
     [
         ({"x.tsv": "a\tb\n"}, {}, "no header names a language"),
+        (
+            {"x.csv": "Französisch,fr,Deutsch\na,b,c\n"},
+            {},
+            r"holds French \(fr\), German \(de\), and not two of en, de",
+        ),
         ({"x.tsv": "key\ten\tde\n1\ta\tA\n1\tb\tB\n"}, {"doc_id": "kye"}, "--doc-id kye groups no"),
         (
             {
