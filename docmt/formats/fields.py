@@ -1,27 +1,44 @@
 """What the name of a column, a JSON key or a TMX property says: a language, or a record's document."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any
 
+from langcodes import find_name, tag_is_valid
+
 from docmt.errors import UserError
-from docmt.languages import find_language
+from docmt.languages import find_language, find_pairs
 
 _WORDS = re.compile(r"[^\s_():\[\]]+")
+_QUALIFIED = re.compile(r"\s*(\w{4,})\s*\((.+)\)\s*")
 _FILLERS = {"text", "sentence", "sentences", "segment", "segments", "translation", "source", "target", "src", "tgt"}
 # Usual field names that are also language codes. Indonesian's key is `ind`.
 _NOT_LANGUAGES = {"id", "doc", "url", "uri", "ref", "hyp", "trg", "key", "row", "seg", "num", "tag", "pos"}
+_ROLES = {"source": 0, "src": 0, "target": 1, "tgt": 1, "trg": 1}
 _DOCUMENT_FIELDS = ("docid", "documentid", "doc", "document", "talkid", "articleid", "id")
 
 
-@cache
-def field_language(name: str) -> str | None:
-    """Of a name such as `de`, `German`, `text_de` or `Target (de-DE)`."""
-    words = [word for word in _WORDS.findall(name) if word.lower() not in _FILLERS]
-    if not words or words[0].lower() in _NOT_LANGUAGES:
-        return None
-    return find_language("_".join(words)) or find_language(" ".join(words))
+def named_pair(file: str) -> tuple[str, str] | None:
+    """The languages of a name such as `news.en-de.tsv`."""
+    return next(iter(find_pairs(Path(file).name).values()), None)
+
+
+def text_fields(names: Sequence[str], pair: tuple[str, str] | None) -> dict[str, int]:
+    """Each language, with the number of its field. `source` and `target` stand for those of `pair` that have none.
+
+    Of two fields in one language, the plainer name counts, so `de` before `de_mt`, and then the first.
+    """
+    fields: dict[str, int] = {}
+    for number, name in sorted(enumerate(names), key=lambda field: len(_telling_words(field[1]))):
+        if language := _field_language(name):
+            fields.setdefault(language, number)
+    for number, name in enumerate(names):
+        if pair and (role := _ROLES.get(name.strip().lower())) is not None:
+            fields.setdefault(pair[role], number)
+    return dict(sorted(fields.items(), key=lambda field: field[1]))
 
 
 def language_field(language: str) -> str:
@@ -56,6 +73,31 @@ class DocumentField:
         if match := self._pattern.search(name):
             return match[min(self._pattern.groups, 1)]
         raise UserError(f'{file}:{line}: {field} "{name}" does not match "{self._pattern.pattern}". Correct --doc-id.')
+
+
+@cache
+def _field_language(name: str) -> str | None:
+    """Of a name such as `de`, `German`, `text_de` or `Target (de-DE)`, but not `de_id` or `de_file`."""
+    words = _telling_words(name)
+    if not words or not _NOT_LANGUAGES.isdisjoint(map(str.lower, words)):
+        return None
+    language = find_language("_".join(words)) or find_language(" ".join(words))
+    return language if language and tag_is_valid(language) else _qualified_language(name)
+
+
+def _qualified_language(name: str) -> str | None:
+    """Of a name as localisation tools write it: `German (de)`, `German (Austria)` or `Chinese (Traditional)`."""
+    parts = _QUALIFIED.fullmatch(name)
+    if not (parts and (language := find_language(parts[1]))):
+        return None
+    with suppress(LookupError):
+        return find_language(f"{language}_{find_name('territory', parts[2], 'en').territory}")
+    stated = find_language(parts[2]) or find_language(name)
+    return stated if stated and stated.partition("-")[0] == language else None
+
+
+def _telling_words(name: str) -> list[str]:
+    return [word for word in _WORDS.findall(name) if word.lower() not in _FILLERS]
 
 
 @lru_cache(maxsize=256)

@@ -36,7 +36,7 @@ def stream_elements(content: Content, tag: str) -> Iterator[etree._Element]:
 
 
 def serialise(root: etree._Element) -> str:
-    return etree.tostring(root, encoding="UTF-8", xml_declaration=True).decode() + "\n"
+    return etree.tostring(root.getroottree(), encoding="UTF-8", xml_declaration=True).decode() + "\n"
 
 
 def allowed_text(text: str) -> str:

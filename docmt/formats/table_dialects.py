@@ -3,21 +3,20 @@
 import csv
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 
 from docmt.formats.base import NotACorpusError
 from docmt.formats.content import Content
-from docmt.formats.fields import field_language
-from docmt.languages import find_pairs
+from docmt.formats.fields import named_pair, text_fields
 
-_SEPARATORS = "\t,;|"
-_MOST_TITLE_LINES = 20
-_ROLES = {"source": 0, "src": 0, "target": 1, "tgt": 1, "trg": 1}
+_MOST_TITLE_LINES, _LINES_SAMPLED = 20, 1_000
 # In TSV, a cell that a spreadsheet quoted for the quotation marks in it, and marks that no spreadsheet leaves so.
 _QUOTED_CELL = re.compile(r'(?:^|\t)"[^"\t]*(?:""[^"\t]*)+"(?:\t|$)')
 _BARE_QUOTE = re.compile(r'(?:^|\t)(?:[^"\t]+"|"[^"\t]*"[^"\t])')
+# Excel also quotes a cell for a comma in it.
+_COMMA_CELL = re.compile(r'"[^",]*,[^"]*"')
 
 
 @dataclass(frozen=True)
@@ -27,16 +26,21 @@ class Header:
     separator: str
     names: list[str]
     columns: dict[str, int]
+    # Whether a space follows the separators, as in a typed table. Elsewhere such a space is the cell's own.
+    is_padded: bool = False
 
 
 def find_header(content: Content) -> Header:
-    lines = list(islice(content.lines(), _MOST_TITLE_LINES))
-    pair = next(iter(find_pairs(Path(content.name).name).values()), None)
-    headers = [header for separator in _SEPARATORS for header in _possible_headers(lines, separator, pair)]
+    lines = [line[:10_000].replace("\r", "") for line in islice(content.lines(), _LINES_SAMPLED)]
+    pair, headers = named_pair(content.name), []
+    # The order decides only for a table of one column.
+    for separator in ",;\t|" if ".csv" in content.name.lower() else "\t,;|":
+        if possible := list(_possible_headers(lines[:_MOST_TITLE_LINES], separator, pair)):
+            headers.append(max(possible, key=lambda header: (len(header.columns), len(header.names))))
+        elif pair and separator == "\t" and next(filter(str.strip, lines), "").count("\t") == 1:
+            headers.append(Header(0, "\t", list(pair), {pair[0]: 0, pair[1]: 1}))
     if headers:
-        return max(headers, key=lambda header: (len(header.columns), len(header.names)))
-    if pair and next(filter(str.strip, lines), "").count("\t") == 1:
-        return Header(0, "\t", list(pair), {pair[0]: 0, pair[1]: 1})
+        return max(headers, key=lambda header: _likelihood(header, lines))
     raise NotACorpusError(
         f"{content.name}: no header names a language. Start the table with a row such as `doc,en,de`, "
         "or give a TSV of two columns a name such as news.en-de.tsv."
@@ -53,20 +57,32 @@ def is_quoted(content: Content, header: Header) -> bool:
                 return False
             if number == header.line or _QUOTED_CELL.search(line) or line.count("\t") + 1 != len(header.names):
                 return True
-    return False
+    lines = islice(content.lines(), header.line, None)
+    cells = (cell for line in lines if "," in line or '"' in line for cell in line.split("\t"))
+    quoted_for_comma = (_COMMA_CELL.fullmatch(cell) for cell in cells if "," in cell or '"' in cell)
+    return bool(next(quoted_for_comma, None)) and all(quoted_for_comma)
 
 
 def _possible_headers(lines: list[str], separator: str, pair: tuple[str, str] | None) -> Iterator[Header]:
-    """Rows that name languages and have nothing but narrower titles above them."""
-    widest = 0
+    """Rows that name languages and have nothing but titles above them."""
+    widest, may_follow_titles = 0, True
     for number, line in enumerate(lines, start=1):
-        names = next(csv.reader([line[:10_000].replace("\r", "")], delimiter=separator, skipinitialspace=True))
-        columns: dict[str, int] = {}
-        for column, name in enumerate(names):
-            role = _ROLES.get(name.strip().lower())
-            if language := pair[role] if pair and role is not None else field_language(name.strip()):
-                columns.setdefault(language, column)
+        names = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
         width = sum(bool(name.strip()) for name in names)
-        if columns and width > widest and (pair is None or columns.keys() & pair):
-            yield Header(number, separator, names, columns)
+        columns = text_fields(names, pair)
+        wanted = len(columns.keys() & (pair or columns))
+        # Below lines as wide as itself, such as `Project:,Manual`, it takes two languages to tell it from text.
+        if wanted and (width > widest or (wanted > 1 and may_follow_titles)):
+            yield Header(number, separator, names, columns, is_padded=f"{separator} " in line)
+            may_follow_titles = False
+        may_follow_titles |= not width
         widest = max(widest, width)
+
+
+def _likelihood(header: Header, lines: list[str]) -> tuple[bool, float, bool, int]:
+    """Cut at its commas, a sentence such as "Yes, no, maybe" names languages too. The rows below give it away."""
+    is_divided, agreeing = len(header.names) > 1, []
+    with suppress(csv.Error):
+        for cells in filter(None, csv.reader(lines[header.line :], delimiter=header.separator)):
+            agreeing.append((len(cells) > 1) == is_divided)
+    return is_divided and header.separator == "\t", sum(agreeing) / max(len(agreeing), 1), is_divided, -header.line

@@ -62,7 +62,9 @@ class Table(RecordFile):
             yield from enumerate((text.split("\t") for text in lines), start=line)
             return
         ended = (f"{text}\n" for text in lines)
-        reader = csv.reader(ended, delimiter=self._header.separator, skipinitialspace=True, strict=True)
+        reader = csv.reader(
+            ended, delimiter=self._header.separator, skipinitialspace=self._header.is_padded, strict=True
+        )
         try:
             for cells in reader:
                 yield line, cells
@@ -92,5 +94,5 @@ def _is_empty(cells: list[str]) -> bool:
 
 def _as_text(translation: str, original: str) -> str:
     """A spreadsheet must not take for a formula what the model made of plain text."""
-    is_new_formula = translation.startswith(_FORMULA_STARTS) and not original.lstrip().startswith(translation[0])
+    is_new_formula = translation.startswith(_FORMULA_STARTS) and not original.startswith(translation[0])
     return f"'{translation}" if is_new_formula else translation

@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import json
 import random
 
 import pyarrow
@@ -25,6 +26,9 @@ def segments(file, language="de"):
         "sep=|\nid|text_en|text_deu_Latn|\na|x|Eins|\na|y|Zwei|\nb|z|Drei|\n",
         '"id"\t"document"\t"de"\n"1"\t"a"\t"Eins"\n"2"\t"a"\t"Zwei"\n"3"\t"b"\t"Drei"\n',
         "Hi\tEins\nYes\tZwei\n\t\nc\tDrei\n\n",
+        "doc,target,en,de\na,web,x,Eins\na,web,y,Zwei\nb,print,z,Drei\n",
+        "Project:,Manual,2024\ndoc,en,de\na,x,Eins\na,y,Zwei\nb,z,Drei\n",
+        "From:,English,\nInto:,German,draft\n,,\ndoc,en,de\na,x,Eins\na,y,Zwei\nb,z,Drei\n",
         "doc,source,target\na,x,Eins\na,y,Zwei\nb,z,Drei\n",
     ],
 )
@@ -106,4 +110,74 @@ def test_tmx_codes_are_placeholders_and_come_back():
     assert segments(file, "en") == [["Press {2}Save{3} or {4}, not {1}."]]
     assert segments(file, "fr") == [["{4} ou {2}Garder{3}"]]
     written = file.translated([["{4} & {2}Sichern{3} {1}"]], "en", "de")
+    assert '<!DOCTYPE tmx SYSTEM "tmx14.dtd">' in written
     assert f"<seg>{picture} &amp; {bold.format(1, 'Sichern')} {{1}}</seg>" in written.replace("&gt;", ">")
+
+
+@pytest.mark.parametrize("separator", "\t;")
+@pytest.mark.parametrize("line", ["Well, yes, no, maybe.", "We speak Dutch, French, German, Italian, and more."])
+@pytest.mark.parametrize("title", ["", "English\n", "Corpus, English, French\n"])
+def test_commas_in_a_sentence_make_no_header(separator, line, title):
+    rows = [["doc", "de"], ["a", "Eins, zwei"], ["a", line], ["b", "Drei, vier"]]
+    text = title + "".join(separator.join(row) + "\n" for row in rows)
+    assert segments(Table("f", text.encode())) == [["Eins, zwei", line], ["Drei, vier"]]
+
+
+def test_commas_in_a_sentence_give_no_header_to_a_table_without_one():
+    text = "Hello.\tHallo.\nIn French, German, or so.\tJa, gut.\nBye, you.\tTschüss.\n"
+    assert segments(Table("x.en-de.tsv", text.encode())) == [["Hallo.", "Ja, gut.", "Tschüss."]]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "written"),
+    [
+        ("f.csv", 'en\n"Hi, you."\nBye.\n', 'en,de\n"Hi, you.",1\nBye.,2\n'),
+        ("f.csv", "en\nHi, you.\nBye.\n", "en;de\nHi, you.;1\nBye.;2\n"),
+        ("f.tsv", "en\nHi, you.\nBye.\n", "en\tde\nHi, you.\t1\nBye.\t2\n"),
+        ("f.tsv", 'en\tde\n"Hi, you."\t\nBye.\t\n', "en\tde\nHi, you.\t1\nBye.\t2\n"),
+    ],
+)
+def test_what_excel_saves_of_one_filled_column(name, text, written):
+    file = Table(name, text.encode())
+    assert segments(file, "en") == [["Hi, you.", "Bye."]]
+    assert file.translated([["1", "2"]], "en", "de") == written
+
+
+def test_a_space_that_keeps_a_cell_from_being_a_formula_stays():
+    assert Table("f", b"en,note\n =a, =1+1\n").translated([["=b"]], "en", "de") == "en,note,de\n =a, =1+1,'=b\n"
+
+
+@pytest.mark.parametrize("names", ["de_id,de_file,de_text", "de_mt,de_note,German", "DE_ID,de_no,de-AT"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_field_about_a_language_is_not_its_text(names, step):
+    row = dict(list(zip(names.split(","), ["7", "x", "Eins"], strict=True))[::step])
+    for file in (
+        Table("f", f"{','.join(row)}\n{','.join(row.values())}\n".encode()),
+        READERS["jsonl"]("f", json.dumps(row).encode()),
+    ):
+        assert (file.languages, segments(file)) == (["de"], [["Eins"]])
+
+
+def test_languages_as_localisation_tools_name_them():
+    header = "Key,English (notes),English(en),German (Austria),Chinese (Traditional),French (fr-CA),Dutch (de)\n"
+    file = Table("f", f"{header}k,n,One,Eins,一,Un,x\n".encode())
+    assert (file.languages, segments(file, "en")) == (["en", "de", "zh-Hant", "fr"], [["One"]])
+
+
+def test_a_list_beside_sentences_makes_no_document():
+    file = READERS["jsonl"]("f", b'{"en": "One", "de": "Eins", "ner": ["O"], "ids": [4, 2]}')
+    assert (file.languages, file.marked, segments(file)) == (["en", "de"], False, [["Eins"]])
+
+
+def test_source_and_target_keys_take_the_pair_in_the_files_name():
+    file = READERS["jsonl"]("news.en-de.jsonl", b'{"src": "One", "tgt": "Eins"}')
+    assert (file.languages, segments(file)) == (["en", "de"], [["Eins"]])
+    assert json.loads(file.translated([["1"]], "en", "de")) == {"src": "One", "tgt": "1"}
+
+
+def test_a_null_translation_is_an_empty_row():
+    table, stream = pyarrow.table({"translation": [None, {"de": "Eins"}, None]}), io.BytesIO()
+    pyarrow.parquet.write_table(table, stream)
+    file = READERS["parquet"]("f", stream.getvalue())
+    assert segments(file) == [["", "Eins", ""]]
+    assert segments(READERS["parquet"]("f", file.translated([["", "One", ""]], "de", "en")), "en") == [["", "One", ""]]
