@@ -62,6 +62,9 @@ def read_comparison(inputs: Inputs) -> Comparison:
         language=language,
         marked=first.file.marked,
     )
+    for name, version in systems.items():
+        if comparison.source and source_language in version.file.languages:
+            _check_order(frame.cut(name, version.file, source_language), comparison.source, source.name)
     _note_missing_documents(comparison)
     return comparison
 
@@ -127,6 +130,17 @@ def _fill_gaps(references: list[Text]) -> list[Text]:
         segments = (row[number] or next(filter(None, row), "") for row in rows)
         filled.append(Text(reference.name, [[*islice(segments, length)] for length in lengths]))
     return filled
+
+
+def _check_order(translated: Text, source: Text, source_file: str) -> None:
+    """An output that holds its source shows whether its rows have been sorted or shuffled."""
+    ours, theirs = source.segments, translated.segments
+    if ours != theirs and sorted(ours) == sorted(theirs):
+        our, their = next(pair for pair in zip(ours, theirs, strict=True) if pair[0] != pair[1])
+        raise UserError(
+            f'{translated.name} translates "{their[:40]}" where {source_file} has "{our[:40]}". '
+            "Put its rows in the reference's order."
+        )
 
 
 def _note_missing_documents(comparison: Comparison) -> None:

@@ -50,11 +50,19 @@ def _place(
     if both_marked and len(own) == len(documents) and not needs_blanks:
         return [document.segments for document in own]
     if len(segments) == sum(lengths):
-        remaining = iter(segments)
+        # A table's rows may take turns between documents, and the other file then follows the rows.
+        in_file = segments if isinstance(output, PlainText) else [segments[row] for row in _in_file_order(own)]
+        remaining = (segment for _, segment in sorted(zip(_in_file_order(documents), in_file, strict=True)))
         return [[*islice(remaining, length)] for length in lengths]
     if reference.marked and len(own) == 1 and len(segments) == len(documents):
         return [[whole_document] for whole_document in segments]
     raise _mismatch(output, reference, len(segments), lengths)
+
+
+def _in_file_order(documents: list[Document]) -> list[int]:
+    """The numbers of all the segments, by their lines."""
+    lines = [line for document in documents for line in document.segment_lines]
+    return sorted(range(len(lines)), key=lines.__getitem__)
 
 
 def _lines(output: PlainText, reference: CorpusFile, lengths: list[int]) -> list[str]:

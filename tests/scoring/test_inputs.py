@@ -146,3 +146,14 @@ def test_wmt22s_official_scores(corpora):
         for ours, theirs in (("s-bleu", "bleu-A"), ("chrf", "chrf-A")):
             expected = float(official[system["system"], theirs])
             assert system["metrics"][ours]["score"] == pytest.approx(expected, abs=0.01)
+
+
+def test_a_plain_file_follows_a_tables_rows_and_not_its_documents(compare):
+    table = "doc,de\n1,A\n2,C\n1,B\n"
+    assert compare("a\nc\nb\n", table, ("out.txt", "ref.csv")).systems[0].documents == [["a", "b"], ["c"]]
+    assert compare(table, "a\nc\nb\n", ("out.csv", "ref.txt")).systems[0].segments == ["A", "C", "B"]
+
+
+def test_rows_in_another_order_are_refused(compare):
+    with pytest.raises(UserError, match=r'out\.csv translates "y" where .*ref\.csv has "x"'):
+        compare("en,de\ny,b\nx,a\n", "en,de\nx,A\ny,B\n", ("out.csv", "ref.csv"), "de")
