@@ -20,9 +20,9 @@ def contrast(
         str | None, Option(metavar="LANG", help="Source language. [default: the suite's, else the model's]")
     ] = None,
     tgt: Annotated[str | None, Option(metavar="LANG", help="Target language. [default: likewise]")] = None,
-    context: Annotated[Context | None, Option(help="What a sentence is read with. [default: as trained]")] = None,
+    context: Annotated[Context | None, Option(help="What a sentence is read with. [default: the RUN's]")] = None,
     context_sentences: Annotated[
-        int | None, Option(metavar="N", min=1, help="Earlier sentences in a window. [default: 1]")
+        int | None, Option(metavar="N", min=1, help="Earlier sentences in a window. [default: the RUN's, else 1]")
     ] = None,
     controls: Annotated[bool, Option(help="Also score with another item's context, and with none.")] = True,
     any_direction: Annotated[

@@ -61,6 +61,11 @@ class Split:
         names = column_names(info.source, info.target, info.auxiliaries)
         self.columns = {name: Column(folder, name) for name in names}
 
+    @property
+    def has_documents(self) -> bool:
+        """Whether any sentence has another as its context."""
+        return bool(len(self.bounds) - 1 < self.bounds[-1])
+
 
 class Dataset:
     def __init__(self, folder: Path) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from docmt.choices import Context
 from docmt.errors import UserError
 from docmt.study.variants import SENTENCE, START, Variant
 from docmt.training.objectives import find_objective
@@ -34,16 +35,26 @@ class Cell:
         return self.folder / "run"
 
 
-def plan_cells(out: Path, variants: list[Variant], shared: dict[str, Any], seeds: int) -> list[Cell]:
-    """A seed of every variant before the next seed, and last the cells that train nothing of their own."""
+def without_verdict(context: Context) -> Requested:
+    """Defaults under which `train` keeps what it trained and chooses no context, so that rows differ as named."""
+    return {"keep_trained": True, "context": context}
+
+
+def plan_cells(
+    out: Path, variants: list[Variant], shared: dict[str, Any], seeds: int, defaults: Requested
+) -> list[Cell]:
+    """A seed of every variant before the next seed, and last the cells that train nothing of their own.
+
+    `defaults` count where neither a variant, nor the `shared` options, nor a recipe says otherwise.
+    """
     numbers = range(shared.get("seed", 1), shared.get("seed", 1) + seeds)
     trained = [variant for variant in variants if variant is not START and not variant.ensemble_of]
-    cells = [_trained(out, variant, shared, seed) for seed in numbers for variant in trained]
+    cells = [_trained(out, variant, shared, seed, defaults) for seed in numbers for variant in trained]
     for variant in variants:
         if variant is START:
             cells.append(Cell(variant, "untrained", _folder(out, variant, "untrained")))
         elif variant.ensemble_of:
-            members = [_trained(out, variant.ensemble_of, shared, seed) for seed in numbers]
+            members = [_trained(out, variant.ensemble_of, shared, seed, defaults) for seed in numbers]
             if variant.averages_memory and members[0].settings.get("context") != "memory":
                 raise UserError(f"--variant {variant.name}: there is no memory to average. Use ensemble.")
             label = f"seeds {numbers[0]}-{numbers[-1]}"
@@ -51,7 +62,7 @@ def plan_cells(out: Path, variants: list[Variant], shared: dict[str, Any], seeds
     return cells
 
 
-def _trained(out: Path, variant: Variant, shared: dict[str, Any], seed: int) -> Cell:
+def _trained(out: Path, variant: Variant, shared: dict[str, Any], seed: int, defaults: Requested) -> Cell:
     # A variant's length or batch size replaces the study's, in whichever unit each is given.
     replaced = {name for pair in (RUN_LENGTH, BATCH_SIZE) if variant.options.keys() & pair for name in pair}
     if variant.options.get("context", "memory") != "memory":
@@ -68,8 +79,12 @@ def _trained(out: Path, variant: Variant, shared: dict[str, Any], seed: int) -> 
         find_objective(settings.get("objective", "main"))
     except UserError as error:
         raise UserError(f"{variant.name}: {error}") from error
-    needs = [_trained(out, variant.after, shared, seed)] if variant.after else []
-    return Cell(variant, f"seed {seed}", _folder(out, variant, f"seed {seed}"), options | flags, settings, needs)
+    # A memory's options imply its context.
+    given = settings.keys() | ({"context"} if settings.keys() & OF_MEMORY else set())
+    unset = {name: value for name, value in defaults.items() if name not in given}
+    options, settings = options | flags | unset, settings | unset
+    needs = [_trained(out, variant.after, shared, seed, defaults)] if variant.after else []
+    return Cell(variant, f"seed {seed}", _folder(out, variant, f"seed {seed}"), options, settings, needs)
 
 
 def _folder(out: Path, variant: Variant, label: str) -> Path:

@@ -19,6 +19,7 @@ from docmt.study.results import JSON_FILE, PAGE_FILE
 from docmt.study.variants import START
 from docmt.training.objectives import OBJECTIVES
 from docmt.training.settings import option_name
+from docmt.vocabulary.card import CARD_FILE, ModelCard
 from docmt.vocabulary.scratch import SCRATCH_MODELS
 
 _RECORD_FILE = "cell.json"
@@ -63,6 +64,12 @@ class Workshop:
         """An output holds its source, which shows whether the test data has changed since."""
         return self.output(cell).exists() and self._sources(self.output(cell)) == self._sources(self.test)
 
+    def has_gone_back(self, cell: Cell) -> bool:
+        """Whether `train` has kept the starting model in place of the one that it trained."""
+        card = cell.run / "model" / CARD_FILE
+        trials = ModelCard.read(card).trials if card.exists() else ()
+        return any(trial.is_kept and trial.model == "starting" for trial in trials)
+
     def finish(self, cells: Sequence[Cell], only: int | None = None) -> None:
         """Do the cells that are not done, or `only` the one of that number, counted from 1."""
         if only and only > len(cells):
@@ -88,7 +95,9 @@ class Workshop:
             runs = [member.run for member in cell.needs] if cell.variant.ensemble_of else [cell.run]
             first, *others = [self.model] if cell.variant is START else runs
             options = [f"--src={self.dataset.info.source}", f"--tgt={self.dataset.info.target}", "--overwrite"]
-            options += [f"--ensemble={other}" for other in others] + ["--average-memory"] * cell.variant.averages_memory
+            options += [f"--ensemble={other}" for other in others]
+            # The first member may default to its sentence model, which has no memory to average.
+            options += ["--context=memory", "--average-memory"] * cell.variant.averages_memory
             run_docmt("translate", first, self.test, "-o", self.output(cell), *options)
 
     def _train(self, cell: Cell) -> None:

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from docmt.errors import UserError
-from docmt.study.plan import plan_cells
+from docmt.study.plan import plan_cells, without_verdict
 from docmt.study.variants import choose_variants
 from docmt.training.objectives import OBJECTIVES
 from docmt.training.settings import Settings
@@ -11,7 +11,8 @@ from docmt.training.settings import Settings
 
 def plan(*names, grid=None, seeds=2, **shared):
     variants = choose_variants(grid, names, [*Settings.model_fields, "recipe"], seeds, has_auxiliary=True)
-    return {cell.title: cell for cell in plan_cells(Path("out"), variants, shared, seeds)}
+    defaults = without_verdict("window") if grid else {}
+    return {cell.title: cell for cell in plan_cells(Path("out"), variants, shared, seeds, defaults)}
 
 
 def test_each_seed_is_finished_before_the_next():
@@ -35,6 +36,13 @@ def test_the_ablation_grid_has_every_objective_and_the_synthetic_row():
     assert {cell.settings["objective"] for cell in cells} == OBJECTIVES.keys()
     assert [cell.settings["objective"] for cell in cells if cell.variant.synthetic] == ["tpd+mkl"]
     assert {(cell.settings["context"], cell.settings["mkl_weight"]) for cell in cells} == {("chunk", 1)}
+
+
+@pytest.mark.parametrize(("grid", "contexts"), [("ablation", {"window"}), ("memory", {"none", "memory"})])
+def test_dev_replaces_neither_the_model_nor_the_context_of_a_grids_row(grid, contexts):
+    trained = [cell.options for cell in plan(grid=grid).values() if cell.options]
+    assert {options["context"] for options in trained} == contexts
+    assert all(options["keep_trained"] for options in trained)
 
 
 def test_the_memory_grid_builds_on_each_seeds_sentence_model():

@@ -92,6 +92,7 @@ def test_jobs_share_the_runs_that_an_ensemble_of_memories_needs(data, tmp_path):
     assert [job.returncode for job in jobs] == [0, 0], notices
     assert notices.count("$ docmt train") == 4 and "--average-memory" in notices
     card = json.loads((tmp_path / "decoder-sentence/seed-2/run/model/docmt.json").read_text())
+    assert card["settings"]["keep_trained"] and card["context"] == "memory"
     assert card["memory"]["side"] == "decoder" and card["settings"]["model"].endswith("sentence/seed-2/run/model")
     assert {line[12:] for line in docmt(*command, "--list").stdout.splitlines() if "done" in line} == set(wanted)
 
