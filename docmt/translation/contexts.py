@@ -10,7 +10,7 @@ import numpy as np
 from docmt.choices import DEFAULT_BEAM
 from docmt.engines.requests import Hypothesis, Request
 from docmt.models.memory.text import Text
-from docmt.translation.guards import doubt_about, strays_from
+from docmt.translation.guards import doubt_about, is_copy, strays_from
 from docmt.translation.segments import halve
 from docmt.translation.spans import says_nothing
 from docmt.vocabulary.layout import Layout, Tokens
@@ -156,11 +156,13 @@ class Passes:
         for sentence, first, second in zip(sentences, halves[::2], halves[1::2], strict=True):
             if not (first.doubt or second.doubt):
                 sentence.output = first.output + second.output
-                sentence.doubt = doubt_about(sentence.output, sentence.source)
+                sentence.doubt = self._doubt(sentence.output, sentence)
 
     def _doubt(self, output: Tokens, sentence: Sentence, complete: bool = True) -> str | None:
-        blank = says_nothing(self.vocabulary.decode(output))
-        return doubt_about([] if blank else output, sentence.source, complete)
+        text = self.vocabulary.decode(output)
+        if doubt := doubt_about([] if says_nothing(text) else output, sentence.source, complete):
+            return doubt
+        return "is still in the source language" if is_copy(text, sentence.text) else None
 
     def _request(self, wanted: list[Sentence], earlier: Sequence[Sentence] = ()) -> Request:
         source = self.layout.source([sentence.source for sentence in (*earlier, *wanted)])

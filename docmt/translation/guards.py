@@ -1,6 +1,8 @@
-"""Telling an output that has probably lost or repeated text."""
+"""Telling an output that has probably lost, repeated or merely copied text."""
 
 from itertools import groupby
+
+from rapidfuzz.distance import Indel
 
 from docmt.vocabulary.layout import Tokens
 
@@ -12,6 +14,8 @@ _SHORTEST, _DRAFT_RANGE = 0.35, (0.5, 2.0)
 _LONGEST_PHRASE, _LOOP_REPEATS = 16, 4
 # Fewer repeated tokens than this can be a number, or a word that the vocabulary spells out.
 _LOOP_TOKENS = 10
+# Names, numbers and code may stay as they are, so a copy is told by its words in small letters.
+_TELLING_WORDS, _COPY_LIKENESS = 6, 0.8
 
 
 def doubt_about(output: Tokens, source: Tokens, complete: bool = True) -> str | None:
@@ -25,6 +29,12 @@ def doubt_about(output: Tokens, source: Tokens, complete: bool = True) -> str | 
     if repeats >= _LOOP_REPEATS and repeats > 2 * _most_repeats(source, 0):
         return "repeats itself"
     return None
+
+
+def is_copy(output: str, source: str) -> bool:
+    """Whether the model left a sentence in the source's language."""
+    ours, theirs = ([word for word in text.split() if word.isalpha() and word.islower()] for text in (output, source))
+    return len(theirs) >= _TELLING_WORDS and Indel.normalized_similarity(ours, theirs) >= _COPY_LIKENESS
 
 
 def strays_from(output: Tokens, draft: Tokens) -> bool:

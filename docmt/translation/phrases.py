@@ -109,7 +109,9 @@ class Phrase:
 
         longest = len(self.translation) if self.runs_in or self.runs_on else 3 * max(len(key), len(self.text))
         best = max(self._candidates(room, words_needed, longest), key=merit, default=None)
-        return (room.end if self.runs_on else room.start,) * 2 if best is None else self._with_punctuation(*best.place, room)
+        if best is None:
+            return (room.end, room.end) if self.runs_on else (room.start, room.start)
+        return self._with_punctuation(*best.place, room)
 
     def _candidates(self, room: Room, words_needed: int, longest_key: int) -> Iterator[_Candidate]:
         """Runs of whole words or, for a phrase without any, of marks."""

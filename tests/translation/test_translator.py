@@ -121,6 +121,13 @@ def test_an_output_without_words_is_searched_again_and_else_is_the_source(checkp
     assert translator._engine.beams == searches
 
 
+def test_a_sentence_that_comes_back_untranslated_is_doubtful_but_names_are_not(checkpoints, monkeypatch):
+    monkeypatch.undo()  # Elsewhere the echo stands for a translation.
+    lines = ["the dog is here and it is red", "Der Hund Die Katze Der Mond Das Haus 12", "it is red"]
+    translation = echoing(checkpoints, "window").translate([lines])
+    assert (translation.documents, translation.doubts) == ([lines], {0: "is still in the source language"})
+
+
 def test_a_repetition_that_the_source_has_is_no_loop(checkpoints):
     translation = echoing(checkpoints, "none").translate([["no, " * 9 + "no"]])
     assert not translation.doubts and not translation.sentences[0].retried
