@@ -43,8 +43,8 @@ def stock_rows(corpus: Corpus, keys: Integers, among: Mask) -> Mask:
 def _exact_keys(corpus: Corpus, pairs: Integers, kept: Mask, lone: Mask) -> Integers:
     """`pairs`, except that case and marks tell a lone sentence from its like: "C++" from "C#", or "1.5" from "15"."""
     ordered = np.sort(pairs[kept])
-    recurring = np.intersect1d(ordered[1:][ordered[1:] == ordered[:-1]], pairs[kept & lone])
-    rows, exact = np.flatnonzero(kept & np.isin(pairs, recurring)), pairs.copy()
+    recurs = kept & np.isin(pairs, ordered[1:][ordered[1:] == ordered[:-1]])
+    rows, exact = np.flatnonzero(recurs & np.isin(pairs, pairs[recurs & lone])), pairs.copy()
     texts = zip(*(corpus.sides[language].stream(rows) for language in corpus.languages.pair), strict=True)
     exact[rows] = np.fromiter((hash((*source.split(), None, *target.split())) for source, target in texts), np.int64)
     return exact
