@@ -10,8 +10,8 @@ from docmt.choices import Context
 from docmt.errors import UserError
 from docmt.study.variants import SENTENCE, START, Variant
 from docmt.training.objectives import find_objective
-from docmt.training.recipe import with_recipe
-from docmt.training.settings import BATCH_SIZE, OF_MEMORY, RUN_LENGTH, Requested, Settings, check_requested
+from docmt.training.recipe import overridden, with_recipe
+from docmt.training.settings import OF_MEMORY, Requested, Settings, check_requested
 
 
 @dataclass(frozen=True)
@@ -63,13 +63,8 @@ def plan_cells(
 
 
 def _trained(out: Path, variant: Variant, shared: dict[str, Any], seed: int, defaults: Requested) -> Cell:
-    # A variant's length or batch size replaces the study's, in whichever unit each is given.
-    replaced = {name for pair in (RUN_LENGTH, BATCH_SIZE) if variant.options.keys() & pair for name in pair}
-    if variant.options.get("context", "memory") != "memory":
-        replaced |= OF_MEMORY
-    if variant.after:
-        replaced.add("model")
-    options = {name: value for name, value in shared.items() if name not in replaced} | variant.options
+    inherited = {name: value for name, value in shared.items() if not (variant.after and name == "model")}
+    options = overridden(inherited, variant.options)
     options["seed"] = seed
     if variant is SENTENCE and (recipe := with_recipe(options.get("recipe"), {}).get("stage1_recipe")):
         options["recipe"] = recipe

@@ -59,7 +59,7 @@ def _choose_task(chosen: Requested, dataset: Dataset, vocabulary: Vocabulary) ->
             "Use --objective main, or prepare the data with --aux for a multilingual model."
         )
     choose("choose_context", "context" not in chosen)
-    has_documents = len(dataset.train.bounds) - 1 < dataset.train.bounds[-1]
+    has_documents = dataset.train.has_documents
     if choose("context", "window" if has_documents else "none") != "none" and not has_documents:
         raise UserError(
             f"--context {chosen['context']} needs documents, and {dataset.folder} holds single sentences. "

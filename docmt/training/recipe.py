@@ -10,15 +10,15 @@ from docmt.training.settings import BATCH_SIZE, OF_MEMORY, RUN_LENGTH, Requested
 
 def with_recipe(name: str | None, flags: Requested) -> Requested:
     """The recipe's settings, except where `flags` say otherwise."""
-    return _overridden(_read_recipe(name) if name else {}, flags)
+    return overridden(_read_recipe(name) if name else {}, flags)
 
 
 def stage1_settings(requested: Requested, recipe: str | None) -> Requested:
     """For the sentence model of a memory run: what the run was asked for, except where `recipe` says otherwise."""
-    return _overridden(requested, with_recipe(recipe, {"context": "none"}))
+    return overridden(requested, with_recipe(recipe, {"context": "none"}))
 
 
-def _overridden(settings: Requested, changes: Requested) -> Requested:
+def overridden(settings: Requested, changes: Requested) -> Requested:
     # The two of a pair say the same thing, so either overrides both.
     replaced = {name for pair in (RUN_LENGTH, BATCH_SIZE) if changes.keys() & pair for name in pair}
     if changes.get("context", "memory") != "memory":

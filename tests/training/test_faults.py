@@ -106,7 +106,7 @@ def test_a_full_disk_keeps_the_last_checkpoint(small_dataset, tmp_path):
 @pytest.mark.parametrize(("save_every", "message"), [(100, "25 updates in a row"), (5, "weights are not finite")])
 def test_a_diverged_run_stops_with_advice_and_saves_nothing(save_every, message, small_dataset, tmp_path, monkeypatch):
     def poison(engine):
-        engine.model.decoder.layers[0].feed_forward.output.weight.data.fill_(torch.nan)
+        engine.step.model.decoder.layers[0].feed_forward.output.weight.data.fill_(torch.nan)
 
     act_after_update(monkeypatch, 2, poison)
     settings = {"max_updates": 100, "validate_every": 100, "save_every": save_every, "precision": "fp32"}
