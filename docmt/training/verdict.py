@@ -24,6 +24,8 @@ from docmt.windows import EARLIER_SENTENCES
 
 # In d-BLEU. A smaller difference is noise, and context mends pronouns that BLEU hardly sees.
 _CLEAR_DIFFERENCE = 0.3
+# With fewer, the noise is larger.
+_STEADY_SEGMENTS = 1_000
 # A short run is judged on part of dev, so that the verdict takes much less time than the training did.
 _TRAINED_TOKENS_PER_SEGMENT, _FEWEST_SEGMENTS, _MOST_SEGMENTS = 400, 100, 2_000
 
@@ -43,7 +45,7 @@ def _judge(dataset: Dataset, run: Run, card: ModelCard, standing: Standing) -> M
     start = _starting_model(run, settings)
     before = dev.trial(start, "starting") if start else None
     tried = [dev.trial(run.model, "trained", *way) for way in _ways_to_try(settings)]
-    kept = choose_context(tried)
+    kept = choose_context(tried, sum(map(len, dev.sources)))
     # Where d-BLEU cannot tell the two apart, as when both score nothing, the loss does.
     loss_has_risen = standing.starting_loss is not None and card.dev_loss > standing.starting_loss
     is_worse = before and (kept.d_bleu < before.d_bleu or (kept.d_bleu == before.d_bleu and loss_has_risen))
@@ -63,11 +65,12 @@ def _judge(dataset: Dataset, run: Run, card: ModelCard, standing: Standing) -> M
     return card
 
 
-def choose_context(trials: list[Trial]) -> Trial:
+def choose_context(trials: list[Trial], segments: int) -> Trial:
     """The first, unless another is clearly better than the choice so far."""
     chosen, *others = trials
+    margin = _CLEAR_DIFFERENCE * max(_STEADY_SEGMENTS / segments, 1) ** 0.5
     for trial in others:
-        if trial.d_bleu > chosen.d_bleu + _CLEAR_DIFFERENCE:
+        if trial.d_bleu > chosen.d_bleu + margin:
             chosen = trial
     return chosen
 

@@ -16,7 +16,8 @@ from docmt.vocabulary.card import Trial
 )
 def test_context_is_given_up_or_widened_only_for_a_clear_gain(one, three, none, expected):
     trials = [Trial(model="trained", context="window", sentences=1, d_bleu=score) for score in (one, three, none)]
-    assert choose_context(trials) is trials[expected]
+    assert choose_context(trials, segments=2_000) is trials[expected]
+    assert choose_context(trials, segments=100) is trials[0]
 
 
 @pytest.fixture(scope="module")
