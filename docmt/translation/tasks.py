@@ -1,5 +1,6 @@
 """From the inputs and `-o` to the files to translate, and where each translation goes."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -35,6 +36,8 @@ def plan_tasks(
         raise UserError(f"Cannot write to {output}. Give -o {wanted}.")
     else:
         tasks = [task for path in inputs for task in _into_folder(path, output, is_only=len(inputs) == 1)]
+    if tasks[0].input is None and sys.stdin is None:  # Its descriptor would be whatever was opened next.
+        raise UserError("Standard input is closed. Give an INPUT file.")
     _check_apart([*reports, *(task.output for task in tasks)], [docs, *(task.input for task in tasks)])
     return tasks
 

@@ -1,5 +1,6 @@
 """`translate` and `export` as processes: pipes, signals and exit codes."""
 
+import os
 import signal
 import subprocess
 
@@ -45,6 +46,10 @@ def test_an_interrupted_call_leaves_no_file(stop, translate, tmp_path):
         process.send_signal(stop)
         assert process.wait(60) == 128 + stop and "Traceback" not in process.stderr.read()
     assert not any(tmp_path.iterdir())
+
+
+def test_closed_standard_input_is_refused(translate):
+    assert "Standard input is closed" in refusal(*translate, preexec_fn=lambda: os.close(0))
 
 
 def test_bad_files_exit_with_2_and_doubts_with_1_if_strict(translate, tmp_path):
