@@ -27,7 +27,7 @@ from docmt.cli.tables import print_table
 from docmt.corpus.dataset import Dataset
 from docmt.corpus.gathering import Languages, SplitFiles
 from docmt.corpus.prepare import prepare
-from docmt.models.checkpoint import WEIGHTS_FILE, load_model, serialize_weights, write_settings
+from docmt.models.checkpoint import load_model, write_model
 from docmt.progress import console
 from docmt.training.cluster import join_cluster
 from docmt.training.job import Job, set_up
@@ -98,9 +98,7 @@ def write_random_model(shape: str, folder: Path) -> str:
 def write_starting_model(job: Job, folder: Path) -> None:
     """The weights that docmt starts from, separator included, for the peers to load."""
     model = load_model(job.vocabulary, dropout=job.settings.dropout)
-    folder.mkdir()
-    write_settings(folder, job.vocabulary, model.architecture)
-    (folder / WEIGHTS_FILE).write_bytes(serialize_weights(model.state_dict(), job.vocabulary, model.architecture))
+    write_model(folder, model, job.vocabulary)
     if (rate := job.settings.dropout) is not None:
         config = json.loads((folder / "config.json").read_text())
         rates = {key: rate for key, value in config.items() if "dropout" in key and value}

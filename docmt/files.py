@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from gzip import GzipFile
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -96,13 +96,13 @@ def remove_drafts(*folders: Path) -> None:
             shutil.rmtree(draft)
 
 
+@contextmanager
+def staged_file(target: Path) -> Iterator[Path]:
+    """As `staged`, except that a pipe or a device has to be written in place."""
+    with nullcontext(target) if target.exists() and not target.is_file() else staged(target) as place:
+        yield place
+
+
 def write_text(path: Path, text: str) -> None:
-    write_bytes(path, text.encode())
-
-
-def write_bytes(path: Path, data: bytes) -> None:
-    if path.exists() and not path.is_file():  # A pipe or a device has to be written in place.
-        path.write_bytes(data)
-        return
-    with staged(path) as draft:
-        draft.write_bytes(data)
+    with staged_file(path) as place:
+        place.write_bytes(text.encode())

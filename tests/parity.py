@@ -5,7 +5,7 @@ import torch
 from docmt.engines.requests import Request
 from docmt.engines.torch_engine import TorchEngine
 from docmt.models.cache import CachedDecoder
-from docmt.models.checkpoint import WEIGHTS_FILE, load_model, serialize_weights, write_settings
+from docmt.models.checkpoint import load_model, write_model
 from docmt.models.packing import pack
 from docmt.vocabulary.location import locate_model
 from docmt.vocabulary.vocabulary import Vocabulary
@@ -21,9 +21,7 @@ def vocabulary_of(model, **options):
 
 def stored_copy(model, vocabulary, folder):
     """As transformers reads it."""
-    folder.mkdir(exist_ok=True)
-    write_settings(folder, vocabulary, model.architecture)
-    (folder / WEIGHTS_FILE).write_bytes(serialize_weights(model.state_dict(), vocabulary, model.architecture))
+    write_model(folder, model, vocabulary)
     return folder
 
 

@@ -1,6 +1,5 @@
 """Synthetic auxiliaries: the training target, translated by a model into each auxiliary language."""
 
-import hashlib
 import json
 import logging
 from collections.abc import Iterable, Iterator
@@ -11,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from rapidfuzz.distance import Indel
 
+from docmt.cache import digest
 from docmt.corpus.keys import match_words
 from docmt.corpus.store import Corpus, Languages, Mask
 from docmt.document import clean_segment
@@ -59,8 +59,7 @@ class Synthesis:
         texts, job = iter(texts), self._translators[language].fingerprint
         with track(f"Synthesising {language}", count, "segments") as advance:
             while block := list(islice(texts, _SEGMENTS_PER_BLOCK)):
-                digest = hashlib.sha256(json.dumps([job, block]).encode()).hexdigest()
-                saved = self._folder / f"{digest}.json"
+                saved = self._folder / f"{digest([job, block])}.json"
                 if not saved.exists():
                     write_text(saved, json.dumps(self._translate_block(block, language)))
                 advance(len(block))

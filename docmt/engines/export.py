@@ -21,19 +21,15 @@ def export_model(model: str, out: Path, to: ExportFormat, quantization: Quantiza
     _check_portable(vocabulary.location)
     # Late, so that bad usage is refused before torch loads.
     from docmt.engines.conversion import write_ctranslate2
-    from docmt.models.checkpoint import WEIGHTS_FILE, load_model, serialize_weights, write_settings
+    from docmt.models.checkpoint import load_model, write_model
 
     weights = load_model(vocabulary)
     with staged(out) as folder:
-        folder.mkdir()
         if to == "ctranslate2":
             write_ctranslate2(weights, vocabulary, folder, quantization or "int8")
             vocabulary.save(folder)
         else:
-            write_settings(folder, vocabulary, weights.architecture)
-            (folder / WEIGHTS_FILE).write_bytes(
-                serialize_weights(weights.state_dict(), vocabulary, weights.architecture)
-            )
+            write_model(folder, weights, vocabulary)
         if vocabulary.location.card:
             shutil.copy(vocabulary.location.folder / CARD_FILE, folder)
 
@@ -41,7 +37,7 @@ def export_model(model: str, out: Path, to: ExportFormat, quantization: Quantiza
 def _check_portable(location: ModelLocation) -> None:
     if location.family is DELTALM:
         raise UserError("Neither transformers nor CTranslate2 has DeltaLM's decoder. Run it with `docmt translate`.")
-    if location.card and location.card.memory:
+    if location.memory:
         raise UserError(
             f"Neither transformers nor CTranslate2 has a document memory. Run {location.name} with "
             f"`docmt translate`, or export its sentence model, {location.folder / SENTENCE_FOLDER}."

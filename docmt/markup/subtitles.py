@@ -53,9 +53,9 @@ class Srt(MarkupFile):
         for cue, turns in groupby(self._turns, lambda turn: turn.cue):
             lines, is_changed = [], False
             for turn in turns:
-                # Where a translation has fewer words than its sentence had cues, the last of them stay on screen.
                 is_changed |= (turn.repeats or turn) in changed
                 own = join(shares[turn.repeats or turn], word_space(target))
+                # Where a translation has fewer words than its sentence had cues, the last of them stay on screen.
                 speech = own if own.text or not turn.speech.text else speech
                 lines.append(self._write_turn(turn, speech, newline))
             if is_changed:

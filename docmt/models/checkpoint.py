@@ -79,6 +79,12 @@ def serialize_weights(weights: Mapping[str, Tensor], vocabulary: Vocabulary, arc
     return save({name: part.clone() for name, part in theirs.items()}, {"format": "pt"})
 
 
+def write_model(folder: Path, model: Transformer, vocabulary: Vocabulary) -> None:
+    folder.mkdir(exist_ok=True)
+    write_settings(folder, vocabulary, model.architecture)
+    (folder / WEIGHTS_FILE).write_bytes(serialize_weights(model.state_dict(), vocabulary, model.architecture))
+
+
 def write_settings(folder: Path, vocabulary: Vocabulary, architecture: Architecture) -> None:
     """Write the tokenizer and the configs that belong beside WEIGHTS_FILE.
 

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from docmt.errors import UserError
 from docmt.files import remove_drafts, staged
 from docmt.models.architecture import Architecture
-from docmt.models.checkpoint import WEIGHTS_FILE, load_model, serialize_weights, write_settings
+from docmt.models.checkpoint import WEIGHTS_FILE, load_model, write_model, write_settings
 from docmt.stored import Record
 from docmt.training.settings import Settings
 from docmt.vocabulary.card import CARD_FILE, SENTENCE_FOLDER, ModelCard
@@ -78,7 +78,9 @@ class Run:
         """The folder appears whole. After that only files are swapped, so that it is never absent."""
         if not self.model.exists():
             with staged(self.model) as draft:
-                _write_model(draft, weights, card, vocabulary, architecture)
+                draft.mkdir()
+                write_settings(draft, vocabulary, architecture)
+                _write_trained(draft, weights, card)
                 if card.memory:
                     shutil.copytree(self.sentence_model, draft / SENTENCE_FOLDER)
         else:
@@ -86,22 +88,13 @@ class Run:
 
     def freeze(self, vocabulary: Vocabulary) -> None:
         """Make `sentence_model` a copy of the vocabulary's model."""
-        model = load_model(vocabulary)
-        weights = serialize_weights(model.state_dict(), vocabulary, model.architecture)
         with staged(self.sentence_model) as draft:
-            _write_model(draft, weights, vocabulary.location.card, vocabulary, model.architecture)
+            write_model(draft, load_model(vocabulary), vocabulary)
+            if card := vocabulary.location.card:
+                card.write(draft / CARD_FILE)
 
 
-def _write_model(
-    folder: Path, weights: bytes, card: ModelCard | None, vocabulary: Vocabulary, architecture: Architecture
-) -> None:
-    folder.mkdir()
-    write_settings(folder, vocabulary, architecture)
-    _write_trained(folder, weights, card)
-
-
-def _write_trained(folder: Path, weights: bytes, card: ModelCard | None) -> None:
+def _write_trained(folder: Path, weights: bytes, card: ModelCard) -> None:
     with staged(folder / WEIGHTS_FILE) as draft:
         draft.write_bytes(weights)
-    if card:
-        card.write(folder / CARD_FILE)
+    card.write(folder / CARD_FILE)

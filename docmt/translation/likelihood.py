@@ -17,7 +17,7 @@ from docmt.models.packing import pack, positions_in, to_device
 from docmt.progress import track
 from docmt.translation.translator import Translator
 from docmt.vocabulary.layout import Tokens
-from docmt.vocabulary.vocabulary import Side, Vocabulary
+from docmt.vocabulary.vocabulary import Side
 from docmt.windows import WINDOW_TOKENS, offsets_of
 
 _BATCH_TOKENS = 4096
@@ -46,10 +46,8 @@ class Likelihood:
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         has_memory = translator.context == "memory"
         self.memory = MemoryModel(self.vocabulary, self.layout).to(self.device).eval() if has_memory else None
-        # In another context, a model with a memory stands for its sentence model.
-        location = self.vocabulary.location
-        plain = Vocabulary(location.without_memory()) if location.memory else self.vocabulary
-        self.model = self.memory.transformer if self.memory else load_model(plain).to(self.device)
+        model = self.memory.transformer if self.memory else load_model(self.vocabulary.without_memory())
+        self.model = model.to(self.device)
         # The other modes read as many as fit.
         self.most_earlier = {"none": 0, "window": translator.context_sentences}.get(translator.context)
 

@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from docmt.cache import cache_path, file_digest
 from docmt.errors import UserError
-from docmt.files import staged
+from docmt.files import staged_file
 from docmt.stored import Record
 from docmt.translation.findings import Doubt
 
@@ -33,16 +33,14 @@ class Output:
         if self.path is None:
             yield sys.stdout.buffer
             sys.stdout.buffer.flush()
-        elif self.path.exists() and not self.path.is_file():  # A pipe or a device has to be written in place.
-            with self.path.open("wb") as stream:
+            return
+        with staged_file(self.path) as place:
+            with place.open("wb") as stream:
                 yield stream
-        else:
-            with staged(self.path) as draft:
-                with draft.open("wb") as stream:
-                    yield stream
+            if place.is_file():
                 self._check()  # A long call leaves time for edits.
                 with suppress(OSError):  # Without a receipt, the next call merely asks.
-                    (receipt or Receipt()).write(_receipt_path(self.path, draft))
+                    (receipt or Receipt()).write(_receipt_path(self.path, place))
 
     def _check(self) -> Receipt | None:
         """The receipt for the file as it stands, unless it is to be replaced in any case."""

@@ -35,9 +35,8 @@ class Texts:
     def _output(self, sentence: Sentence) -> str:
         # A model with byte tokens can write a line break, which would add a segment to plain text.
         text = " ".join(self._passes.vocabulary.decode(sentence.output).splitlines())
-        return (
-            sentence.text if says_nothing(text) else text
-        )  # Where every try gave nothing, the source is better than a gap.
+        # Where every try gave nothing, the source is better than a gap.
+        return sentence.text if says_nothing(text) else text
 
     def _answers(self, questions: list[str]) -> dict[str, str]:
         if not questions:

@@ -140,7 +140,7 @@ class Translator:
     @cached_property
     def _engine(self) -> Engine:
         """Loaded late, so that bad input is refused at once. For a model with a memory, it runs the sentence model."""
-        members = [Vocabulary(m.location.without_memory()) if m.location.memory else m for m in self.members]
+        members = [member.without_memory() for member in self.members]
         return load_engine(self.engine_name, members, "none" if self.context == "memory" else self.context)
 
     @cached_property

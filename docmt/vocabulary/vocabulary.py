@@ -48,6 +48,10 @@ class Vocabulary:
         # Ids that stand for no text.
         self.reserved = {*self._tokenizer.all_special_ids, *self._tag_ids.values(), self.separator} - {None}
 
+    def without_memory(self) -> "Vocabulary":
+        """Itself or, if its model has a memory, that of the sentence model, which serves every other context."""
+        return Vocabulary(self.location.without_memory()) if self.location.memory else self
+
     def banned(self, rows: int) -> list[int]:
         """Which of a model's `rows` the search never writes as text."""
         return [*self.reserved, *range(self.size, rows)]
