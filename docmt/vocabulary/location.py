@@ -43,6 +43,8 @@ class ModelLocation:
 def locate_model(model: str) -> ModelLocation:
     """Refuses an unreachable model or an unknown architecture before any weights are read."""
     name, folder = _find_deltalm(model) if model.startswith(deltalm.PREFIX) else _find_folder(model)
+    # First, since a newer format may have changed everything else.
+    card = ModelCard.read(folder / CARD_FILE) if (folder / CARD_FILE).exists() else None
     config = read_settings(folder, "config.json")
     if not config:
         raise UserError(
@@ -51,7 +53,6 @@ def locate_model(model: str) -> ModelLocation:
         )
     tokenizer_class = (config | read_settings(folder, "tokenizer_config.json")).get("tokenizer_class")
     family = find_family(model, config.get("model_type", "unknown"), tokenizer_class or "")
-    card = ModelCard.read(folder / CARD_FILE) if (folder / CARD_FILE).exists() else None
     return ModelLocation(name, folder, config, family, card)
 
 
