@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from benchmarks.train import EXAMPLES, LANGUAGES
 from docmt.cli.tables import print_table
 from docmt.corpus.dataset import Dataset
 from docmt.corpus.gathering import SplitFiles
@@ -22,7 +23,6 @@ from docmt.training.cluster import join_cluster
 from docmt.training.job import set_up
 from docmt.training.run import Run
 from docmt.windows import offsets_of
-from train import EXAMPLES, LANGUAGES
 
 UPDATES, BATCH_TOKENS = 50, 4096
 

@@ -1,6 +1,6 @@
 """Times reading and writing documents, beside translating them, and on copies that are up to 10 MB long.
 
-python benchmarks/markup.py guide.md page.html talk.srt
+python -m benchmarks.markup guide.md page.html talk.srt
 """
 
 import argparse

@@ -22,6 +22,8 @@ from typing import NamedTuple, get_args
 
 import transformers
 
+from benchmarks.hardware import hardware
+from benchmarks.train import EXAMPLES
 from docmt.choices import DEFAULT_BEAM, MemorySide
 from docmt.cli.tables import print_table
 from docmt.corpus.dataset import Dataset
@@ -32,7 +34,6 @@ from docmt.training.cluster import join_cluster
 from docmt.training.job import set_up
 from docmt.training.run import Run
 from docmt.translation.translator import Translator
-from train import EXAMPLES, hardware
 
 SIDES = get_args(MemorySide)
 ATTENTIONS = ["sentence", "word", "sparse-sparse", "sparse-soft"]

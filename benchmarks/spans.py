@@ -1,6 +1,6 @@
 """Measures where protected spans and tags land, on sentences that hold a name or a number.
 
-    python benchmarks/spans.py data/test.jsonl
+    python -m benchmarks.spans data/test.jsonl
 
 A sentence counts if its plain translation has the name or number exactly once. It is then translated with an
 address in that place, and again with emphasis around it.

@@ -18,11 +18,12 @@ from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import cpuinfo
 import sentencepiece
 import torch
 import transformers
 
+from benchmarks.hardware import hardware
+from benchmarks.peers import PEERS, PeerEngine
 from docmt.cli.tables import print_table
 from docmt.corpus.dataset import Dataset
 from docmt.corpus.gathering import Languages, SplitFiles
@@ -32,7 +33,6 @@ from docmt.progress import console
 from docmt.training.cluster import join_cluster
 from docmt.training.job import Job, set_up
 from docmt.training.run import Run
-from peers import PEERS, PeerEngine
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 LANGUAGES = Languages("en", "de", ["fr"])
@@ -142,14 +142,6 @@ def sweep(side: str, work: Path, requested: dict, arguments: argparse.Namespace)
         if result["rate"] < best:
             return
         best = result["rate"]
-
-
-def hardware() -> str:
-    if torch.cuda.is_available():
-        device = torch.cuda.get_device_name()
-    else:
-        device = f"{cpuinfo.get_cpu_info()['brand_raw']}, {torch.get_num_threads()} threads"
-    return f"{device}; torch {torch.__version__}, transformers {transformers.__version__}"
 
 
 def main(work: Path) -> None:

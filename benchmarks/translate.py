@@ -1,7 +1,7 @@
 """Times translation beside CTranslate2 and transformers' `generate`, on this machine's GPU or else its CPU.
 
-    python benchmarks/translate.py shape                     random weights in M2M100-418M's shape, fixed lengths
-    python benchmarks/translate.py text data/test.jsonl      t5-small on real documents, with each side's d-BLEU
+    python -m benchmarks.translate shape                     random weights in M2M100-418M's shape, fixed lengths
+    python -m benchmarks.translate text data/test.jsonl      t5-small on real documents, with each side's d-BLEU
 
 Models are loaded and warmed up before the clock starts. Every peer is timed at each of its listed settings.
 """
@@ -16,12 +16,12 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import cpuinfo
 import ctranslate2
 import torch
 import transformers
 from sacrebleu import corpus_bleu
 
+from benchmarks.hardware import hardware
 from docmt import Translator
 from docmt.cli.tables import print_table
 from docmt.engines.conversion import write_ctranslate2
@@ -72,7 +72,7 @@ def timed(work: Callable[[], object]) -> tuple[float, object]:
 
 
 def time_shape(arguments: argparse.Namespace, work: Path) -> None:
-    from train import write_random_model
+    from benchmarks.train import write_random_model  # Late, as it loads DeepSpeed.
 
     vocabulary = Vocabulary(locate_model(write_random_model(arguments.model, work / "random")))
     model, (source_tokens, steps) = load_model(vocabulary), arguments.lengths
@@ -100,7 +100,7 @@ def time_shape(arguments: argparse.Namespace, work: Path) -> None:
     rows.append(["best", *map(max, [*zip(*rows, strict=True)][1:])])
     cells = [[str(batch), f"{our:,.0f}", f"{their:,.0f}", f"{our / their:.2f}x"] for batch, our, their in rows]
     note = f"{arguments.model}, beam {arguments.beam}, {source_tokens} tokens in and {steps} out, best of three"
-    print_table(["Batch", "docmt, tokens/s", "CTranslate2", "Ratio"], cells, [note, hardware()])
+    print_table(["Batch", "docmt, tokens/s", "CTranslate2", "Ratio"], cells, [note, hardware("ctranslate2")])
 
 
 def time_text(arguments: argparse.Namespace, work: Path) -> None:
@@ -118,7 +118,7 @@ def time_text(arguments: argparse.Namespace, work: Path) -> None:
         for name, setting, seconds, bleu in rows
     ]
     note = f"{arguments.model}, beam {arguments.beam}, {segments:,} segments"
-    print_table(["Side", "Setting", "Segments/s", "Time", "d-BLEU"], cells, [note, hardware()])
+    print_table(["Side", "Setting", "Segments/s", "Time", "d-BLEU"], cells, [note, hardware("ctranslate2")])
 
 
 def docmt_sides(arguments: argparse.Namespace) -> Sides:
@@ -175,12 +175,6 @@ def peer_sides(arguments: argparse.Namespace, work: Path) -> Sides:
     for dtype, batch in itertools.product(arguments.generate_dtypes, arguments.generate_batches):
         model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name, dtype=dtype).to(DEVICE)
         yield "generate", f"{dtype}, {batch} segments", partial(by_segment, partial(generate, model, batch))
-
-
-def hardware() -> str:
-    cpu = f"{cpuinfo.get_cpu_info()['brand_raw']}, {torch.get_num_threads()} threads"
-    versions = ", ".join(f"{module.__name__} {module.__version__}" for module in (torch, ctranslate2, transformers))
-    return f"{torch.cuda.get_device_name() if DEVICE == 'cuda' else cpu}; {versions}"
 
 
 if __name__ == "__main__":
