@@ -3,15 +3,15 @@
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import timedelta
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Protocol
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn
+from rich.progress import BarColumn, Progress, ProgressColumn, SpinnerColumn, TextColumn
 from rich.table import Column
 
 SECONDS_BETWEEN_LINES = 10
+_REDRAWS_PER_SECOND = 4
 
 log = logging.getLogger("docmt")
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -21,15 +21,37 @@ class Advance(Protocol):
     def __call__(self, amount: int, note: str = "") -> None: ...
 
 
+def counted(count: int, noun: str) -> str:
+    """Such as "1 file" and "1,200 files"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def duration(seconds: float) -> str:
+    """No finer than an estimate deserves."""
+    if seconds < 99.5:
+        return f"{seconds:.1f} s" if seconds < 9.95 else f"{seconds:.0f} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours:,} h {minutes} min" if hours else f"{minutes} min"
+
+
+def waiting(title: str) -> AbstractContextManager[object]:
+    """On a terminal, a spinner for work of some seconds that has no steps to count."""
+    if not _is_live():
+        return nullcontext()
+    spinner = _display()
+    spinner.add_task(title)
+    return spinner
+
+
 @contextmanager
 def track(title: str, total: int, unit: str, done: int = 0, *, summary: bool = True) -> Iterator[Advance]:
     """Show a task's rate and ETA: as a bar on a terminal, else as a plain line now and then.
 
     With `summary`, a line stays once the task is done.
     """
-    live = console.is_terminal and log.isEnabledFor(logging.INFO)
+    live = _is_live()
     status_column = TextColumn("{task.fields[status]}", markup=False, table_column=Column(no_wrap=True))
-    bar = Progress("{task.description}", BarColumn(None), status_column, console=console, transient=True)
+    bar = _display(BarColumn(None), status_column)
     task = bar.add_task(title, total=total, completed=done, status=f"{done:,}/{total:,} {unit}")
     started = last_line = time.monotonic()
     done_at_start = done
@@ -39,17 +61,40 @@ def track(title: str, total: int, unit: str, done: int = 0, *, summary: bool = T
         done += amount
         now = time.monotonic()
         rate = (done - done_at_start) / max(now - started, 1e-6)
-        eta = timedelta(seconds=round((total - done) / rate)) if rate else "unknown"
-        pace = f"{rate:,.0f}" if rate >= 100 else f"{rate:.2f}"
-        status = ", ".join(filter(None, [f"{done:,}/{total:,} {unit}", f"{pace}/s", f"ETA {eta}", note]))
+        parts = [f"{done:,}/{total:,} {unit}"]
+        if done == total:
+            parts.append(f"done in {duration(now - started)}")
+        elif rate:
+            parts += [_pace(rate), f"ETA {duration((total - done) / rate)}"]
+        status = ", ".join(filter(None, [*parts, note]))
         if live:
             bar.update(task, completed=done, status=status)
         if (summary and done == total) or (not live and now - last_line >= SECONDS_BETWEEN_LINES):
             log.info("%s: %s", title, status)
             last_line = now
 
-    if live:
-        with bar:
-            yield advance
-    else:
+    with bar if live else nullcontext():
         yield advance
+
+
+def _is_live() -> bool:
+    return console.is_terminal and log.isEnabledFor(logging.INFO)
+
+
+def _display(*columns: ProgressColumn) -> Progress:
+    """Results that are printed meanwhile stay on standard output."""
+    return Progress(
+        SpinnerColumn("line"),
+        TextColumn("{task.description}", markup=False),
+        *columns,
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=_REDRAWS_PER_SECOND,
+    )
+
+
+def _pace(rate: float) -> str:
+    if rate < 1:
+        return f"{duration(1 / rate)} each"
+    return f"{rate:,.0f}/s" if rate >= 10 else f"{rate:.1f}/s"

@@ -1,13 +1,15 @@
 """The `docmt` command. Each subcommand parses, calls the library and renders, and imports it late."""
 
-import logging
 import os
 import sys
+from typing import Annotated
 
 import typer
 
 from docmt.cli.contrast import contrast
 from docmt.cli.export import export
+from docmt.cli.help import SectionedCommand
+from docmt.cli.notices import print_error, set_up_notices
 from docmt.cli.prepare import prepare
 from docmt.cli.score import score
 from docmt.cli.study import study
@@ -15,8 +17,16 @@ from docmt.cli.train import train
 from docmt.cli.translate import translate
 from docmt.errors import UserError, explain
 
+_FIRST_STEPS = """\b
+A first run, from a translation memory to a translated folder:
+  docmt prepare --out data --src en --tgt fr --train memory.tmx
+  docmt train data --out run
+  docmt translate run docs/ -o docs-fr/
+
+`docmt COMMAND --help` lists a command's options."""
+
 app = typer.Typer(
-    help="Adapt a translation model to your documents, and translate with their context.",
+    epilog=_FIRST_STEPS,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -24,7 +34,22 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in (prepare, train, translate, score, contrast, study, export):
-    app.command()(command)
+    app.command(cls=SectionedCommand)(command)
+
+
+def _print_version(is_wanted: bool) -> None:
+    if is_wanted:
+        from importlib.metadata import version
+
+        print("docmt", version("docmt"))
+        raise typer.Exit
+
+
+@app.callback()
+def _docmt(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")] = False,
+) -> None:
+    """Adapt a translation model to your documents, and translate with their context."""
 
 
 def main() -> None:
@@ -50,36 +75,11 @@ def _run_as_rank() -> None:
 
 
 def _run() -> None:
-    _set_up_notices()
+    set_up_notices()
     try:
         app(prog_name="docmt")
-    except UserError as error:
-        _fail(str(error))
-    except OSError as error:
-        if error.filename is None and error.errno is None:
+    except (UserError, OSError) as error:
+        if isinstance(error, OSError) and error.filename is None and error.errno is None:
             raise
-        _fail(explain(error))
-
-
-def _set_up_notices() -> None:
-    """docmt's own go to standard error, from the first rank alone. The libraries' are turned down."""
-    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
-    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    if not sys.stderr.isatty():
-        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    log = logging.getLogger("docmt")
-    log.addHandler(_NoticeHandler())
-    log.propagate = False
-    log.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
-
-
-class _NoticeHandler(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        from docmt.progress import console  # It prints above a live progress bar.
-
-        console.print(record.getMessage(), style="yellow" if record.levelno > logging.INFO else None)
-
-
-def _fail(message: str) -> None:
-    typer.echo(f"{typer.style('Error:', fg='red', bold=True)} {message}", err=True)
-    sys.exit(2)
+        print_error(explain(error))
+        sys.exit(2)

@@ -24,13 +24,15 @@ def contrast(
     context_sentences: Annotated[
         int | None, Option(metavar="N", min=1, help="Earlier sentences in a window. [default: the RUN's, else 1]")
     ] = None,
-    controls: Annotated[bool, Option(help="Also score with another item's context, and with none.")] = True,
+    controls: Annotated[
+        bool, Option(help="Also score with another item's context, and with none. [default: on]")
+    ] = True,
     any_direction: Annotated[
         bool, Option("--any-direction", help="Try a direction that the RUN was not trained on.")
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Measure how often a model prefers the translation that fits the context."""
+    """Measure how often a model picks the word that context demands."""
     from docmt.languages import parse_language
     from docmt.scoring.contrast.accuracy import contrast
     from docmt.scoring.contrast.suites import read_suite

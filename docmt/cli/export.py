@@ -11,7 +11,7 @@ from docmt.choices import ExportFormat, Quantization
 def export(
     model: Annotated[str, Argument(metavar="MODEL", help="A RUN, a transformers folder or a hub name.")],
     out: Annotated[Path, Option(metavar="DIR", help="A new folder.")],
-    to: Annotated[ExportFormat, Option(help="The library that is to load it.")],
+    to: Annotated[ExportFormat, Option(metavar="transformers|ctranslate2", help="The library that is to load it.")],
     quantization: Annotated[Quantization | None, Option(help="CTranslate2's number format. [default: int8]")] = None,
 ) -> None:
     """Write a model for transformers or CTranslate2."""

@@ -1,5 +1,6 @@
 """`docmt prepare`"""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -24,26 +25,51 @@ def prepare(
         list[str] | None, Option(metavar="[NAME=]PATTERN", help="Test files, kept out of training. Each NAME is a set.")
     ] = None,
     model: Annotated[
-        str, Option("--model", metavar="MODEL", help="A hub name, a folder, a RUN, scratch:base or scratch:tiny.")
+        str,
+        Option(
+            "--model",
+            metavar="MODEL",
+            help="The model to adapt: a hub name, a folder, a RUN, scratch:base or scratch:tiny.",
+        ),
     ] = "facebook/m2m100_418M",
+    seed: Annotated[int, Option(metavar="N", help="Chooses the held-out documents.")] = 1,
     docs: Annotated[
-        Path | None, Option(metavar="FILE", help="For plain training text: a document id per line, or start offsets.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            rich_help_panel="Document boundaries",
+            help="For plain training text: a document id per line, or start offsets.",
+        ),
     ] = None,
     dev_docs: Annotated[Path | None, Option(metavar="FILE", help="The same for --dev.")] = None,
     test_docs: Annotated[list[str] | None, Option(metavar="[NAME=]FILE", help="The same for a test set.")] = None,
     doc_id: Annotated[
         str | None,
         Option(
-            metavar="FIELD[:REGEX]", help="The column, key or TMX attribute, or part of it, that names the document."
+            metavar="FIELD[:REGEX]",
+            help="The column, key or TMX attribute, or part of it, that names the document, as in 'tuid:[^:]+'.",
         ),
     ] = None,
     synthesize: Annotated[
-        bool, Option("--synthesize", help="Translate the training target into each auxiliary where that is missing.")
+        bool,
+        Option(
+            "--synthesize",
+            rich_help_panel="Synthetic auxiliaries",
+            help="Translate the training target into each auxiliary where that is missing.",
+        ),
     ] = False,
     synthesis_model: Annotated[
         str | None, Option(metavar="MODEL", help="Synthesize with this model. [default: that of --model]")
     ] = None,
-    min_sentences: Annotated[int, Option(metavar="N", min=1, help="Drop shorter training documents.")] = 1,
+    min_sentences: Annotated[
+        int,
+        Option(
+            metavar="N",
+            min=1,
+            rich_help_panel="Filters, on the training data only",
+            help="Drop shorter training documents.",
+        ),
+    ] = 1,
     max_sentences: Annotated[int | None, Option(metavar="N", min=1, help="Drop longer training documents.")] = None,
     max_words: Annotated[int | None, Option(metavar="N", min=1, help="Drop sentences with more words.")] = None,
     max_tokens: Annotated[
@@ -59,13 +85,12 @@ def prepare(
     keep_boilerplate: Annotated[
         bool, Option("--keep-boilerplate", help="Keep text that many documents start or end with.")
     ] = False,
-    seed: Annotated[int, Option(metavar="N", help="Chooses the held-out documents.")] = 1,
 ) -> None:
     """Turn parallel documents into a dataset for a model.
 
     A PATTERN is a file, a folder or a quoted glob: plain text, TSV, CSV, JSONL, Parquet, TMX, or IWSLT's or
     WMT's formats, also as .gz. A file's language comes from its markup, its name (talks.de) or its folder;
-    de=PATTERN states it. Filters apply to the training data only.
+    de=PATTERN states it.
     """
     from docmt.cli.summary import print_summary
     from docmt.corpus.filters import Filters
@@ -73,6 +98,7 @@ def prepare(
     from docmt.corpus.patterns import by_test_set
     from docmt.corpus.prepare import prepare
     from docmt.languages import parse_language
+    from docmt.progress import log
 
     languages = Languages(parse_language(src), parse_language(tgt), [*map(parse_language, aux or [])])
     files = {"train": SplitFiles(train, docs, doc_id), "dev": SplitFiles(dev or [], dev_docs, doc_id)}
@@ -95,3 +121,4 @@ def prepare(
     )
     synthesis_model = synthesis_model or (model if synthesize else None)
     print_summary(prepare(out, files, languages, model, seed, filters=filters, synthesis_model=synthesis_model))
+    log.info("Next: docmt train %s --out RUN", shlex.quote(str(out)))

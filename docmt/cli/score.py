@@ -1,12 +1,14 @@
 """`docmt score`"""
 
 import json
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from docmt.choices import SignificanceTest
+from docmt.cli.notices import fitted
 from docmt.cli.tables import print_table
 from docmt.errors import UserError
 
@@ -20,6 +22,7 @@ MetricOption = Annotated[
     Option(
         "--metric",
         metavar="NAME",
+        rich_help_panel="Metrics and output",
         help="d-bleu, d-chrf, s-bleu, chrf, chrf++, ter, blonde or all. Repeatable. [default: d-bleu, s-bleu, chrf]",
     ),
 ]
@@ -98,4 +101,4 @@ def _print_board(board: "Scoreboard") -> None:
             rows += [[system], *([f"  {m.title}", *map(scores[m.name].shown, AGAINST_FIRST)] for m in board.measures)]
         print_table([f"Against {first}", *AGAINST_FIRST.values()], rows)
         print()
-    print(*board.notes, sep="\n")
+    print(fitted("\n".join(board.notes), sys.stdout))

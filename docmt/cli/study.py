@@ -1,8 +1,9 @@
 """`docmt study`"""
 
 import inspect
+from copy import copy
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from typer import Argument, Exit, Option
 
@@ -46,7 +47,10 @@ def study(
     as_json: JsonOption = False,
     **train_options: Any,
 ) -> None:
-    """Train variants with several seeds, and compare them. Takes every option of `train`."""
+    """Train variants with several seeds, and compare them.
+
+    It also takes every option of `docmt train`, and applies it to all variants.
+    """
     from docmt.corpus.dataset import Dataset
     from docmt.progress import log
     from docmt.study.commands import Interrupted
@@ -90,9 +94,16 @@ def study(
     log.info("Every metric is in %s and %s.", out / JSON_FILE, out / PAGE_FILE)
 
 
-# Typer reads the signature, so train's options are parsed, checked and listed here as they are there.
+def _unlisted(parameter: inspect.Parameter) -> inspect.Parameter:
+    kind, option = get_args(parameter.annotation)
+    option = copy(option)
+    option.hidden = True
+    return parameter.replace(annotation=Annotated[kind, option])
+
+
+# Typer reads the signature, so train's options are parsed and checked here as they are there.
 study.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-    [*[*inspect.signature(study).parameters.values()][:-1], *_TRAIN_OPTIONS.values()]
+    [*[*inspect.signature(study).parameters.values()][:-1], *map(_unlisted, _TRAIN_OPTIONS.values())]
 )
 
 

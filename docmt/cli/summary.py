@@ -5,6 +5,7 @@ from itertools import islice
 
 from docmt.cli.tables import print_table
 from docmt.corpus.report import Report, SplitReport
+from docmt.progress import counted
 
 _BAR_WIDTH = 20
 _MOST_CHARACTERS = 12
@@ -43,7 +44,7 @@ def _histogram(*columns: dict[str, int]) -> list[list[str]]:
 def _notes(report: Report) -> Iterator[str]:
     train = report.splits["train"]
     for reason, count in report.dropped.items():
-        yield f"Dropped {count:,} training sentence{'s' * (count > 1)}: {reason}."
+        yield f"Dropped {counted(count, 'training sentence')}: {reason}."
     for language, count in train.synthetic.items():
         yield f"{count:,} of the {train.aux[language]:,} {language} segments are synthetic."
     for language, counts in report.lacking.items():
@@ -58,8 +59,8 @@ def _notes(report: Report) -> Iterator[str]:
         effect = " `train` will use no context." * (train.unmarked == train.sentences)
         yield f"Sentences without document marks count as unrelated: {', '.join(unmarked)}.{effect}"
         yield (
-            "For context, put a blank line between documents, list them with --docs (--dev-docs, --test-docs), "
-            "or name the field that has their ids with --doc-id."
+            "For context, mark the documents. In plain text, put a blank line between them, or list them with --docs "
+            "(--dev-docs, --test-docs). In a table or TMX, name the field that has their ids with --doc-id."
         )
 
 

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
+from docmt.cli.notices import fitted
+
 _FILE_WIDTH = 1_000
 
 
@@ -29,4 +31,4 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]], notes: It
     console = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else _FILE_WIDTH)
     console.print(table, crop=False)
     if text := "\n".join(notes):
-        console.print(f"\n{text}", style="dim", soft_wrap=True)
+        console.print(f"\n{fitted(text, sys.stdout)}", style="dim", soft_wrap=True)

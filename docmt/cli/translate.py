@@ -24,13 +24,23 @@ def translate(
         str | None,
         Option("--output", "-o", metavar="PATH", help="A file, or a folder for several inputs. [default: stdout]"),
     ] = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace outputs that are done, edited or not docmt's.")
+    ] = False,
     src: Annotated[str | None, Option(metavar="LANG", help="Source language. [default: the model's]")] = None,
     tgt: Annotated[str | None, Option(metavar="LANG", help="Target language. [default: the model's]")] = None,
-    context: Annotated[Context | None, Option(help="What a sentence is read with. [default: as trained]")] = None,
+    any_direction: Annotated[
+        bool, Option("--any-direction", help="Try a direction that the RUN was not trained on.")
+    ] = False,
+    context: Annotated[
+        Context | None, Option(rich_help_panel="Decoding", help="What a sentence is read with. [default: as trained]")
+    ] = None,
     context_sentences: Annotated[
         int | None, Option(metavar="N", min=1, help="Earlier sentences in a window. [default: 1]")
     ] = None,
-    beam: Annotated[int | None, Option(metavar="N", min=1, max=64, help="Beam size; 1 is greedy. [default: 4]")] = None,
+    beam: Annotated[
+        int | None, Option(metavar="N", min=1, max=64, help="Beam size, from 1 (greedy) to 64. [default: 4]")
+    ] = None,
     engine: Annotated[EngineName, Option(help="auto is CTranslate2 on a CPU, and torch on a GPU.")] = "auto",
     ensemble: Annotated[
         list[str] | None, Option(metavar="MODEL", help="Average the probabilities with this model's. Repeatable.")
@@ -42,14 +52,21 @@ def translate(
         Path | None, Option(metavar="FILE.html", help="Write a page that shows what each word read in the memory.")
     ] = None,
     report: Annotated[
-        Path | None, Option(metavar="FILE", help="List the doubtful translations there, as JSON Lines.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            rich_help_panel="Doubtful translations",
+            help="List the doubtful translations there, as JSON Lines.",
+        ),
     ] = None,
     strict: Annotated[bool, Option("--strict", help="Exit with 1 if any translation is doubtful.")] = False,
-    overwrite: Annotated[
-        bool, Option("--overwrite", help="Replace outputs that are done, edited or not docmt's.")
-    ] = False,
     docs: Annotated[
-        Path | None, Option(metavar="FILE", help="For plain text: a document id per line, or start offsets.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            rich_help_panel="Reading the input",
+            help="For plain text: a document id per line, or start offsets.",
+        ),
     ] = None,
     doc_id: Annotated[
         str | None, Option(metavar="FIELD[:REGEX]", help="For tables and TMX: the field that names the document.")
@@ -58,11 +75,11 @@ def translate(
         InputFormat | None,
         Option("--format", metavar="NAME", help=f"One of {', '.join(get_args(InputFormat))}. [default: by the ending]"),
     ] = None,
-    any_direction: Annotated[
-        bool, Option("--any-direction", help="Try a direction that the RUN was not trained on.")
-    ] = False,
 ) -> None:
-    """Translate documents, keeping their format and structure."""
+    """Translate documents, keeping their format and structure.
+
+    It takes plain text, Markdown, HTML, subtitles and the corpus formats. In a folder, other files are copied.
+    """
     from docmt.errors import UserError
     from docmt.translation.files import FileTranslation
     from docmt.translation.findings import Findings

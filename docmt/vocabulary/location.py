@@ -49,7 +49,7 @@ def locate_model(model: str) -> ModelLocation:
     if not config:
         raise UserError(
             f"{model} holds no model: config.json is missing. "
-            "Give a RUN that has been validated at least once, a transformers folder or a hub name."
+            "Give a RUN, a transformers folder or a hub name. A RUN has a model from its first validation on."
         )
     tokenizer_class = (config | read_settings(folder, "tokenizer_config.json")).get("tokenizer_class")
     family = find_family(model, config.get("model_type", "unknown"), tokenizer_class or "")

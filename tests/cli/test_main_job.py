@@ -21,7 +21,8 @@ def test_a_tiny_model_learns_to_use_context(toy_data, tmp_path):
 
     without_compiler = os.environ | {"CC": "false", "CXX": "false", "TORCH_EXTENSIONS_DIR": str(tmp_path / "built")}
     result = docmt("train", toy_data, "--out", run, "--max-updates", 450, "--batch-tokens", 250, env=without_compiler)
-    assert result.stdout.startswith("Model") and "ETA" in result.stderr and "\x1b" not in result.stderr
+    assert result.stdout.startswith("Model")
+    assert "450/450 updates, done in" in result.stderr and "\x1b" not in result.stderr
     log = read_jsonl(run / "log.jsonl")
     assert {"update", "loss", "main", "auxiliary", "transitive", "kl1", "kl2"} <= log[1].keys()
     assert log[-1]["dev"] < log[0]["dev"] / 10
