@@ -1,5 +1,6 @@
 """Where the sentences of a text end."""
 
+import re
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
@@ -7,13 +8,22 @@ import sentencex
 
 # The splitter's time grows with the square of a text's quotes, so it is shown this much at once.
 _STRETCH_CHARACTERS = 4_000
+# The splitter keeps what is quoted or bracketed in one piece, and models then tend to stop after its first sentence.
+_ENCLOSED = re.compile(
+    r"""(?<!\w)["“„«»'‘(\[](?=\S)((?:[^"“”„«»'‘’()\[\]]|(?<=\w)['’](?=\w))++)|[«「『“（]([^«»「」『』“”（）]++)"""
+)
+_INNER_STOP = re.compile(r"[.!?؟।]\s+\w|[。！？]\w")
 
 
 def split_sentences(text: str, language: str) -> list[str]:
     """They join to `text` again."""
+    cuts = set(_cuts(text, language))
+    for enclosed in _ENCLOSED.finditer(text):
+        if _INNER_STOP.search(content := enclosed[1] or enclosed[2]):
+            cuts.update(enclosed.end() - len(content) + cut for cut in _cuts(content, language))
     # With no space after it, an ASCII stop is part of a name, a path or code.
-    cuts = [cut for cut in _cuts(text, language) if not ("!" <= text[cut - 1] <= "~" and text[cut].strip())]
-    return [text[start:stop] for start, stop in pairwise([0, *cuts, len(text)])]
+    kept = sorted(cut for cut in cuts if not ("!" <= text[cut - 1] <= "~" and text[cut].strip()))
+    return [text[start:stop] for start, stop in pairwise([0, *kept, len(text)])]
 
 
 def _cuts(text: str, language: str) -> Iterator[int]:

@@ -27,6 +27,8 @@ def assemble(parts, translations):
         ("Señor Łukasz’s x² is für X1 in Москва", ["Senor Lukasz's x2 is für X1 in X2"]),
         ("<Enter your name> at www.x.org,then go", ["<Enter your name> at X1,then go"]),
         ("Call a.B() or use !important.", ["Call a.B() or use !important."]),
+        ('I said, "Yes, Mr. Ng. Why?" and left.', ['I said, "Yes, Mr. Ng.', 'Why?" and left.']),
+        ("Go (it's late. Dr. Ng waits).", ["Go (it's late.", "Dr. Ng waits)."]),
         ("3 < 5 and 100% sure", ["3 < 5 and 100% sure"]),
         ("*** 12:30 https://x.org 🙂", []),
     ],
