@@ -1,9 +1,9 @@
 """The passes of each context mode, and the retries of a doubtful output: less context, another search, halves."""
 
-import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,22 +30,38 @@ Search = Callable[[str, list[Request], int], list[Hypothesis]]
 SearchWithMemory = Callable[[Text, list[Request]], list[Hypothesis]]
 
 
-@dataclass
+class _Attempt(NamedTuple):
+    output: Tokens
+    translation: str
+    doubt: str | None
+
+
+@dataclass(slots=True)
 class Sentence:
     text: str
     source: Tokens
     output: Tokens = field(default_factory=list)
+    # The output as text.
+    translation: str = ""
     # What is still wrong with the output, if anything.
     doubt: str | None = None
     in_context: bool = False
     fell_back: bool = False
     retried_alone: bool = False
     # The numbers of beams with which it has been searched alone.
-    searches: set[int] = field(default_factory=set)
+    searches: tuple[int, ...] = ()
 
     @property
     def retried(self) -> bool:
         return self.fell_back or self.retried_alone
+
+    def accept(self, attempt: _Attempt) -> None:
+        self.output, self.translation, self.doubt = attempt
+
+    def accept_in_context(self, attempt: _Attempt, failed: bool = False) -> None:
+        self.in_context, self.fell_back = True, failed or bool(attempt.doubt)
+        if not self.fell_back:
+            self.accept(attempt)
 
 
 class Passes:
@@ -91,12 +107,8 @@ class Passes:
         requests = [self._request([current], earlier) for *earlier, current in windows]
         hypotheses = self.search("Translating in context", requests, self.beams)
         for (*_, current), hypothesis in zip(windows, hypotheses, strict=True):
-            current.in_context = True
-            current.fell_back = bool(self._doubt(hypothesis.tokens, current, hypothesis.complete)) or (
-                not current.doubt and strays_from(hypothesis.tokens, current.output)
-            )
-            if not current.fell_back:
-                current.output, current.doubt = hypothesis.tokens, None
+            strays = not current.doubt and strays_from(hypothesis.tokens, current.output)
+            current.accept_in_context(self._judge(current, hypothesis), failed=strays)
         self.alone([sentence for sentence in sentences if sentence.fell_back or not sentence.in_context])
 
     def in_chunks(self, sentences: list[Sentence], bounds: Integers) -> None:
@@ -108,10 +120,11 @@ class Passes:
         hypotheses = self.search("Translating chunks", [*map(self._request, groups)], self.beams)
         for group, hypothesis in zip(groups, hypotheses, strict=True):
             outputs = self.layout.split(hypothesis.tokens) if hypothesis.complete else [[] for _ in group]
-            failed = any(map(self._doubt, outputs, group))
-            for sentence, output in zip(group, outputs, strict=True):
-                sentence.output, sentence.in_context, sentence.fell_back = [] if failed else output, True, failed
-        self.alone([*compress(sentences, (sentence.fell_back for sentence in sentences))])
+            attempts = [self._judge(s, Hypothesis(output, True)) for s, output in zip(group, outputs, strict=True)]
+            failed = any(attempt.doubt for attempt in attempts)
+            for sentence, attempt in zip(group, attempts, strict=True):
+                sentence.accept_in_context(attempt, failed)
+        self.alone([sentence for sentence in sentences if sentence.fell_back])
 
     def text_to_remember(self, sentences: list[Sentence], bounds: Integers, with_drafts: bool) -> Text:
         if with_drafts:
@@ -122,20 +135,12 @@ class Passes:
         """Translate each sentence against the others of its document, as `text` has them."""
         hypotheses = search(text, [self._request([sentence]) for sentence in sentences])
         for sentence, hypothesis in zip(sentences, hypotheses, strict=True):
-            sentence.in_context = True
-            sentence.fell_back = bool(self._doubt(hypothesis.tokens, sentence, hypothesis.complete))
-            if not sentence.fell_back:
-                sentence.output, sentence.doubt = hypothesis.tokens, None
+            sentence.accept_in_context(self._judge(sentence, hypothesis))
         self.alone([sentence for sentence in sentences if sentence.fell_back])
 
     def outputs_that_fit(self, sentences: list[Sentence]) -> list[Tokens]:
         """One that was put together from halves may be longer than the decoder can read."""
         return [sentence.output[: self.positions - len(self.layout.target_prefix) + 1] for sentence in sentences]
-
-    def fits(self, text: str) -> bool:
-        """Whether the model is given `text` in one piece. It has no more tokens than bytes, and a word boundary."""
-        is_short = len(unicodedata.normalize("NFKC", text).encode()) < self.sentence_tokens
-        return is_short or len(self.vocabulary.encode([text], "source")[0]) <= self.sentence_tokens
 
     def sentences(self, texts: list[str]) -> list[Sentence]:
         return [*map(Sentence, texts, self.vocabulary.encode(texts, "source"))]
@@ -144,25 +149,28 @@ class Passes:
         sentences = [sentence for sentence in sentences if beams not in sentence.searches]
         hypotheses = self.search(title, [self._request([sentence]) for sentence in sentences], beams)
         for sentence, hypothesis in zip(sentences, hypotheses, strict=True):
-            doubt = self._doubt(hypothesis.tokens, sentence, hypothesis.complete)
+            attempt = self._judge(sentence, hypothesis)
             has_sound_draft = sentence.output and not sentence.doubt
-            if not (doubt and has_sound_draft):
-                sentence.output, sentence.doubt = hypothesis.tokens, doubt
-            sentence.searches.add(beams)
+            if not (attempt.doubt and has_sound_draft):
+                sentence.accept(attempt)
+            sentence.searches += (beams,)
 
     def _in_halves(self, sentences: list[Sentence]) -> None:
         halves = self.sentences([half.strip() for sentence in sentences for half in halve(sentence.text)])
         self.translate_each(halves, "Retrying in halves", self.beams)
         for sentence, first, second in zip(sentences, halves[::2], halves[1::2], strict=True):
             if not (first.doubt or second.doubt):
-                sentence.output = first.output + second.output
-                sentence.doubt = self._doubt(sentence.output, sentence)
+                sentence.accept(self._judge(sentence, Hypothesis(first.output + second.output, True)))
 
-    def _doubt(self, output: Tokens, sentence: Sentence, complete: bool = True) -> str | None:
-        text = self.vocabulary.decode(output)
-        if doubt := doubt_about([] if says_nothing(text) else output, sentence.source, complete):
-            return doubt
-        return "is still in the source language" if is_copy(text, sentence.text) else None
+    def _judge(self, sentence: Sentence, hypothesis: Hypothesis) -> _Attempt:
+        # A model with byte tokens can write a line break, which would add a segment to plain text.
+        text = " ".join(self.vocabulary.decode(hypothesis.tokens).splitlines())
+        is_empty = says_nothing(text)
+        doubt = doubt_about([] if is_empty else hypothesis.tokens, sentence.source, hypothesis.complete)
+        if not doubt and is_copy(text, sentence.text):
+            doubt = "is still in the source language"
+        # Where every try gives nothing, the source is better than a gap.
+        return _Attempt(hypothesis.tokens, sentence.text if is_empty else text, doubt)
 
     def _request(self, wanted: list[Sentence], earlier: Sequence[Sentence] = ()) -> Request:
         source = self.layout.source([sentence.source for sentence in (*earlier, *wanted)])

@@ -25,6 +25,8 @@ def doubt_about(output: Tokens, source: Tokens, complete: bool = True) -> str | 
         return "is empty"
     if len(source) >= _TELLING_TOKENS and len(output) < _SHORTEST * len(source):
         return "is far too short"
+    if len(output) - len(set(output)) < _LOOP_TOKENS * (1 - 1 / _LOOP_REPEATS):  # Too few recur for any loop.
+        return None
     repeats = _most_repeats(output, _LOOP_TOKENS)
     if repeats >= _LOOP_REPEATS and repeats > 2 * _most_repeats(source, 0):
         return "repeats itself"

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import regex
 from rapidfuzz.distance import Indel
 
+from docmt.document import clean_segment
 from docmt.languages import UNSPACED_SCRIPTS
 from docmt.translation.spans import DECORATION, PROTECTED
 
@@ -144,7 +145,7 @@ class Phrase:
 
 
 def _key(text: str) -> str:
-    return _NOT_LETTER.sub("", text).casefold()
+    return _NOT_LETTER.sub("", clean_segment(text)).casefold()
 
 
 def _marks(text: str) -> int:

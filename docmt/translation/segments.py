@@ -21,7 +21,10 @@ _BOUNDARIES = [
 class Segment:
     """The sentences that the model reads, and between them what is copied: spaces, and whatever has no words."""
 
-    def __init__(self, text: str, source: str, target: str, lacks: Lacks, fits: Callable[[str], bool]) -> None:
+    def __init__(
+        self, text: str, source: str, target: str, lacks: Lacks, fits: Callable[[str], bool] | None = None
+    ) -> None:
+        """A sentence is cut until each piece `fits`."""
         # Each part's text, and what becomes of it.
         self._parts: list[tuple[str, str | Masked]] = []
         self._lacks, self._fits, self._space = lacks, fits, word_space(target)
@@ -40,7 +43,7 @@ class Segment:
         masked = mask(clean_segment(core), self._lacks)
         if not masked.has_words:
             self._parts.append((sentence, sentence))
-        elif len(core) > 1 and not self._fits(masked.text):
+        elif self._fits and len(core) > 1 and not self._fits(masked.text):
             first, second = halve(core)
             self._add(before + first)
             self._add(second + after)

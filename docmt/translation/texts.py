@@ -1,11 +1,11 @@
 """From segments to the sentences that the model reads, and from their outputs back to text."""
 
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import chain, islice
 
 from docmt.translation.contexts import Passes, Sentence
+from docmt.translation.placing import Placing
 from docmt.translation.segments import Segment
-from docmt.translation.spans import says_nothing
 from docmt.translation.tags import Tagged
 from docmt.windows import offsets_of
 
@@ -14,29 +14,35 @@ class Texts:
     def __init__(self, texts: Iterable[str], source: str, target: str, passes: Passes) -> None:
         self._languages, self._passes = (source, target), passes
         self._tagged = [*map(Tagged, texts)]
-        lacks = passes.vocabulary.lacks
-        self._segments = [Segment(tagged.bare, source, target, lacks, passes.fits) for tagged in self._tagged]
-        self.sentences = passes.sentences([piece for segment in self._segments for piece in segment.pieces])
+        self._segments = [Segment(tagged.bare, source, target, passes.vocabulary.lacks) for tagged in self._tagged]
+        # All are tokenised in one call, and the rare segment with too long a sentence is then cut up anew.
+        found = iter(passes.sentences([piece for segment in self._segments for piece in segment.pieces]))
+        # For each segment, the sentences that the model reads.
+        self.readings = [[*islice(found, len(segment.pieces))] for segment in self._segments]
+        for row, reading in enumerate(self.readings):
+            if not all(map(self._fits, reading)):
+                self._cut_to_fit(row)
+        self.sentences = [*chain.from_iterable(self.readings)]
         # For each segment, and for the end.
-        self.first_sentences = offsets_of([len(segment.pieces) for segment in self._segments])
-
-    def readings(self) -> list[list[Sentence]]:
-        return [self.sentences[start:stop] for start, stop in pairwise(self.first_sentences)]
+        self.first_sentences = offsets_of([*map(len, self.readings)])
 
     def translations(self) -> list[str]:
-        """Of each segment, once the passes have given the sentences their outputs."""
-        outputs = map(self._output, self.sentences)
-        in_parts = [
-            (tagged, segment.parts(outputs)) for tagged, segment in zip(self._tagged, self._segments, strict=True)
-        ]
-        answers = self._answers([question for tagged, parts in in_parts for question in tagged.questions(parts)])
-        return [tagged.restore(parts, answers) for tagged, parts in in_parts]
+        """Of each segment, once the passes have translated the sentences."""
+        outputs = (sentence.translation for sentence in self.sentences)
+        pairs = zip(self._tagged, self._segments, strict=True)
+        placings = [Placing(tagged, segment.parts(outputs)) for tagged, segment in pairs]
+        answers = self._answers([*dict.fromkeys(question for placing in placings for question in placing.questions)])
+        return [placing.with_tags(answers) for placing in placings]
 
-    def _output(self, sentence: Sentence) -> str:
-        # A model with byte tokens can write a line break, which would add a segment to plain text.
-        text = " ".join(self._passes.vocabulary.decode(sentence.output).splitlines())
-        # Where every try gave nothing, the source is better than a gap.
-        return sentence.text if says_nothing(text) else text
+    def _fits(self, sentence: Sentence) -> bool:
+        return len(sentence.source) <= self._passes.sentence_tokens
+
+    def _cut_to_fit(self, row: int) -> None:
+        def fits(text: str) -> bool:
+            return self._fits(*self._passes.sentences([text]))
+
+        self._segments[row] = Segment(self._tagged[row].bare, *self._languages, self._passes.vocabulary.lacks, fits)
+        self.readings[row] = self._passes.sentences(self._segments[row].pieces)
 
     def _answers(self, questions: list[str]) -> dict[str, str]:
         if not questions:

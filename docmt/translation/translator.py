@@ -69,7 +69,7 @@ class Translator:
     ) -> None:
         if isinstance(ensemble, str | os.PathLike):
             ensemble = [ensemble]
-        if min(beam or 1, context_sentences or 1) < 1:
+        if any(number is not None and number < 1 for number in (beam, context_sentences)):
             raise UserError("The beam and the number of context sentences must be at least 1.")
         locations = [locate_model(os.fspath(member)) for member in (model, *ensemble)]
         card = locations[0].card
@@ -117,7 +117,7 @@ class Translator:
         elif sentences:
             self._translate_with_memory(sentences, bounds)
         outputs = iter(texts.translations())
-        return Translation([[*islice(outputs, len(document))] for document in documents], texts.readings())
+        return Translation([[*islice(outputs, len(document))] for document in documents], texts.readings)
 
     def translate_text(self, text: str) -> str:
         """Plain text, line for line. A blank line ends a document, and what stays doubtful is logged."""

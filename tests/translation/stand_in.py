@@ -12,12 +12,12 @@ MARKUP_LOOKALIKES += ["$x$", "~~", "{", '"', "'", ":", "!", "(", "-->", "==="]
 def translate_with(rewrite, segments, source="en", target="de"):
     def translate_each(sentences, *_, **__):
         for sentence in sentences:
-            sentence.output = rewrite(sentence.text)
+            sentence.translation = rewrite(sentence.text)
 
     passes = SimpleNamespace(
-        vocabulary=SimpleNamespace(lacks=lambda _: False, decode=str),
-        fits=lambda text: len(text) < 400,
-        sentences=lambda pieces: [Sentence(piece, []) for piece in pieces],
+        vocabulary=SimpleNamespace(lacks=lambda _: False),
+        sentence_tokens=400,
+        sentences=lambda pieces: [Sentence(piece, [*piece]) for piece in pieces],
         translate_each=translate_each,
     )
     texts = Texts(segments, source, target, passes)
