@@ -5,19 +5,19 @@ import os
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import ctranslate2
 import psutil
 
-from docmt.engines.requests import Hypothesis, Request, plan_batches, rank
+from docmt.allocator import keep_freed_memory
+from docmt.engines.requests import Hypothesis, Request, best_of, finalists, plan_batches
 from docmt.progress import Advance
 from docmt.vocabulary.vocabulary import Vocabulary
 
 # Source tokens times beams.
-_BATCH_TOKENS = 4096
+_BATCH_TOKENS = 8192
 # Batches side by side scale better than threads within one, but a lone sentence can only use the latter.
 _CORES_PER_ADDED_THREAD, _MOST_THREADS_PER_BATCH = 4, 4
 
@@ -25,6 +25,7 @@ _CORES_PER_ADDED_THREAD, _MOST_THREADS_PER_BATCH = 4, 4
 class CTranslate2Engine:
     def __init__(self, folder: Path, vocabulary: Vocabulary) -> None:
         """`folder` is the vocabulary's model, as `write_ctranslate2` writes it."""
+        keep_freed_memory()
         cores = _cores()
         threads = min(max(cores // _CORES_PER_ADDED_THREAD, 1), _MOST_THREADS_PER_BATCH)
         self.workers = cores // threads
@@ -71,8 +72,7 @@ class CTranslate2Engine:
             beam_size=beams,
             # Its own length penalty would count the prefix, which favours short output.
             length_penalty=0,
-            # It stops once the best beam and this many in all have ended. Waiting for more takes a tenth longer.
-            num_hypotheses=min(max(beams // 2, 2), beams),
+            num_hypotheses=finalists(beams),
             return_scores=beams > 1,
             end_token=self.ends,
             return_end_token=True,
@@ -86,12 +86,9 @@ class CTranslate2Engine:
         start = len(request.prefix) - 1
         # The limit on length is the batch's, so a request's own is applied here.
         outputs = [[self.ids[piece] for piece in pieces[start:][: request.max_tokens]] for pieces in result.hypotheses]
-        ended = [
-            (rank(score, len(tokens)), tokens[:-1])
-            for tokens, score in zip(outputs, chain(result.scores, [0.0]), strict=False)
-            if tokens and tokens[-1] in self.ends
-        ]
-        return Hypothesis(max(ended)[1], complete=True) if ended else Hypothesis(outputs[0], complete=False)
+        scored = zip(result.scores or [0.0], outputs, strict=True)
+        ended = [(score, tokens[:-1]) for score, tokens in scored if tokens and tokens[-1] in self.ends]
+        return best_of(ended) or Hypothesis(outputs[0], complete=False)
 
 
 def _cores() -> int:

@@ -1,8 +1,8 @@
 """What the translator asks of an engine, and what it gets back. No torch here."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 from docmt.progress import Advance
 from docmt.vocabulary.layout import Tokens
@@ -36,9 +36,18 @@ class Engine(Protocol):
         """The best hypothesis for each request. `advance` is told of the sentences that are done."""
 
 
-def rank(log_probability: Any, tokens: Any) -> Any:
-    """What hypotheses are compared by, as numbers or tensors. `tokens` counts the end token, and no prefix."""
-    return log_probability / tokens
+def finalists(beams: int) -> int:
+    """A search stops once its best beam, and this many hypotheses in all, have ended. So many go to `best_of`.
+
+    They are the likeliest that have ended. Waiting for more is slower, and finds wordier output that scores lower.
+    """
+    return min(max(beams // 2, 2), beams)
+
+
+def best_of(ended: Iterable[tuple[float, Tokens]]) -> Hypothesis | None:
+    """By log-probability per token, the end token included. The plain total prefers one that leaves a clause out."""
+    best = max(ended, key=lambda scored: scored[0] / (len(scored[1]) + 1), default=None)
+    return Hypothesis(best[1], complete=True) if best else None
 
 
 def plan_batches(

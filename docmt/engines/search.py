@@ -1,6 +1,6 @@
 """Beam search, constrained to a given number of sentences. One beam is greedy search.
 
-Shapes: B requests still in the batch, K beams, N steps, V vocabulary.
+Shapes: B requests still in the batch, K beams, F finalists, N steps, V vocabulary.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from docmt.engines.graphs import Replayed
-from docmt.engines.requests import Hypothesis, Request, rank
+from docmt.engines.requests import Hypothesis, Request, best_of, finalists
 
 # The search is fastest on a vocabulary that is a multiple of this.
 VOCABULARY_BLOCK = 64
@@ -64,20 +64,18 @@ class _Beams:
     tokens: Tensor  # [B, K, N]
     separators_left: Tensor  # [B, K]
     may_end: Tensor  # [B, K], whether the current sentence may end here
-    ended_ranks: Tensor  # [B, K], of the best hypotheses that have ended, best first
-    # The best hypothesis that has ended or, until one has, the best open one.
-    best_tokens: Tensor  # [B, N]
-    best_length: Tensor  # [B]
+    best_has_ended: Tensor  # [B], whether an ending has been a step's best candidate
+    # The likeliest hypotheses that have ended, best first.
+    ended_scores: Tensor  # [B, F]
+    ended_tokens: Tensor  # [B, F, N]
+    ended_lengths: Tensor  # [B, F]
 
     def select(self, rows: Tensor) -> "_Beams":
         return _Beams(*(getattr(self, field.name)[rows] for field in fields(self)))
 
 
 def beam_search(decoder: Decoder, requests: Sequence[Request], special: SpecialTokens, width: int) -> list[Hypothesis]:
-    """Each request's best hypothesis.
-
-    A request is done when `width` hypotheses have ended and no open one ranks above the worst of them.
-    """
+    """Each request's best hypothesis. It stops and chooses as CTranslate2 does: see `finalists`."""
     beams = _start(requests, width, special.banned.device)
     pace, prepare = (_REPLAYED, Replayed) if decoder.replayable else (_EAGER, lambda step: step)
     step = prepare(partial(_step, decoder, beams, special))
@@ -107,8 +105,8 @@ def _start(requests: Sequence[Request], width: int, device: torch.device) -> _Be
         return torch.zeros(len(requests), *shape, dtype=torch.int64, device=device)
 
     limits = [request.max_tokens for request in requests]
-    nothing = torch.full((len(requests), width), -torch.inf, device=device)
-    scores = nothing.clone()
+    kept = finalists(width)
+    scores, ended_scores = (torch.full((len(requests), count), -torch.inf, device=device) for count in (width, kept))
     scores[:, 0] = 0  # The beams are alike at first, so only one may be continued.
     return _Beams(
         request=torch.arange(len(requests), device=device),
@@ -120,9 +118,10 @@ def _start(requests: Sequence[Request], width: int, device: torch.device) -> _Be
         tokens=zeros(width, max(limits)),
         separators_left=per_beam([request.sentences - 1 for request in requests]),
         may_end=per_beam([request.may_be_empty for request in requests]),
-        ended_ranks=nothing,
-        best_tokens=zeros(max(limits)),
-        best_length=zeros(),
+        best_has_ended=zeros() == 1,
+        ended_scores=ended_scores,
+        ended_tokens=zeros(kept, max(limits)),
+        ended_lengths=zeros(kept),
     )
 
 
@@ -134,19 +133,16 @@ def _step(decoder: Decoder, beams: _Beams, special: SpecialTokens) -> None:
     scores, chosen = (beams.scores[..., None] + top).flatten(1).topk(width)
 
     # An ending counts if it is among the K best of all candidates.
-    cutoff = torch.cat([scores, ending], dim=1).topk(width).values[:, -1:]
-    counted = (ending >= cutoff) & beams.searching[:, None]
-    ranks = rank(ending.masked_fill(~counted, -torch.inf), beams.length[:, None] + 1)
-    best_rank, beam = ranks.max(1)
-    ended = beams.tokens.gather(1, beam[:, None, None].expand_as(beams.tokens[:, :1]))[:, 0]
-    _note_best(beams, best_rank > beams.ended_ranks[:, 0], ended)
-    beams.ended_ranks.copy_(torch.cat([beams.ended_ranks, ranks], dim=1).topk(width).values)
+    leaders = torch.cat([scores, ending], dim=1).topk(width).values
+    counted = (ending >= leaders[:, -1:]) & beams.searching[:, None]
+    _note_ended(beams, ending.masked_fill(~counted, -torch.inf))
+    beams.best_has_ended |= leaders[:, 0] > scores[:, 0]
 
     parents = chosen // top.size(2)
     decoder.follow(parents)
     _advance(beams, parents, top_tokens.flatten(1).gather(1, chosen), scores, special)
-    _note_best(beams, beams.searching & beams.ended_ranks[:, 0].isneginf(), beams.tokens[:, 0])
-    beams.searching &= (beams.length < beams.max_tokens) & (rank(scores[:, 0], beams.length) > beams.ended_ranks[:, -1])
+    is_settled = beams.best_has_ended & ~beams.ended_scores[:, -1].isneginf()
+    beams.searching &= (beams.length < beams.max_tokens) & ~is_settled
 
 
 def top_k(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
@@ -180,7 +176,10 @@ def _advance(beams: _Beams, parents: Tensor, tokens: Tensor, scores: Tensor, spe
     is_separator, is_space = (
         tokens == (-1 if token is None else token) for token in (special.separator, special.space)
     )
-    beams.tokens.copy_(beams.tokens.gather(1, parents[..., None].expand_as(beams.tokens)))
+    # A request that idles in the batch keeps its order, since its best open beam may be its result.
+    stay = torch.arange(parents.size(1), device=parents.device)
+    rows = torch.where(beams.searching[:, None], parents, stay)
+    beams.tokens.copy_(beams.tokens.gather(1, rows[..., None].expand_as(beams.tokens)))
     beams.tokens.scatter_(2, beams.length[:, None].expand_as(tokens)[..., None], tokens[..., None])
     beams.length += 1
     beams.latest.copy_(tokens)
@@ -189,12 +188,21 @@ def _advance(beams: _Beams, parents: Tensor, tokens: Tensor, scores: Tensor, spe
     torch.logical_and(beams.may_end.gather(1, parents) | ~is_space, ~is_separator, out=beams.may_end)
 
 
-def _note_best(beams: _Beams, better: Tensor, tokens: Tensor) -> None:
-    torch.where(better[:, None], tokens, beams.best_tokens, out=beams.best_tokens)
-    torch.where(better, beams.length, beams.best_length, out=beams.best_length)
+def _note_ended(beams: _Beams, scores: Tensor) -> None:
+    """`scores` [B, K] are those of the beams' ending here."""
+    best, rows = torch.cat([beams.ended_scores, scores], dim=1).topk(beams.ended_scores.size(1))
+    tokens = torch.cat([beams.ended_tokens, beams.tokens], dim=1)
+    lengths = torch.cat([beams.ended_lengths, beams.length[:, None].expand_as(scores)], dim=1)
+    beams.ended_scores.copy_(best)
+    beams.ended_tokens.copy_(tokens.gather(1, rows[..., None].expand_as(beams.ended_tokens)))
+    beams.ended_lengths.copy_(lengths.gather(1, rows))
 
 
 def _results(beams: _Beams) -> dict[int, Hypothesis]:
-    columns = beams.request, beams.best_tokens, beams.best_length, beams.ended_ranks[:, 0].isfinite()
-    rows = zip(*(column.tolist() for column in columns), strict=True)
-    return {request: Hypothesis(tokens[:length], complete) for request, tokens, length, complete in rows}
+    columns = beams.request, beams.tokens[:, 0], beams.max_tokens
+    columns_of_ended = beams.ended_scores, beams.ended_tokens, beams.ended_lengths
+    found = {}
+    for request, best_open, limit, *ended in zip(*map(Tensor.tolist, columns + columns_of_ended), strict=True):
+        scored = [(score, tokens[:length]) for score, tokens, length in zip(*ended, strict=True) if score > -torch.inf]
+        found[request] = best_of(scored) or Hypothesis(best_open[:limit], complete=False)
+    return found

@@ -18,13 +18,14 @@ def simple_search(request, width, special, next_token_scores):
             allowed[stop] = math.log(math.exp(scores[special.end]) + math.exp(scores[special.separator]))
         return allowed.items()
 
-    beams, ended = [(0.0, [])], []
-    for length in range(1, request.max_tokens + 1):
+    beams, ended, best_has_ended, half = [(0.0, [])], [], False, min(max(width // 2, 2), width)
+    for _ in range(request.max_tokens):
         grown = [(score + step, [*tokens, token]) for score, tokens in beams for token, step in continuations(tokens)]
         grown.sort(reverse=True)
-        ended += [(score / length, tokens[:-1]) for score, tokens in grown[:width] if tokens[-1] == special.end]
-        ended = sorted(ended, reverse=True)[:width]
+        ended += [(score, tokens) for score, tokens in grown[:width] if tokens[-1] == special.end]
         beams = [(score, tokens) for score, tokens in grown if tokens[-1] != special.end][:width]
-        if len(ended) == width and beams[0][0] / length <= ended[-1][0]:
+        best_has_ended |= grown[0][1][-1] == special.end
+        if best_has_ended and len(ended) >= half:
             break
-    return Hypothesis(ended[0][1], True) if ended else Hypothesis(beams[0][1], False)
+    ranked = [(score / len(tokens), tokens[:-1]) for score, tokens in sorted(ended, reverse=True)[:half]]
+    return Hypothesis(max(ranked)[1], True) if ended else Hypothesis(beams[0][1], False)
