@@ -16,9 +16,14 @@ MARKUP_READERS: dict[MarkupFormat, Callable[[str, bytes], MarkupFile]] = {
     "srt": Srt,
     "vtt": WebVtt,
 }
-_SUFFIXES: dict[str, MarkupFormat] = {".md": "markdown", ".markdown": "markdown", ".mdx": "mdx"}
-_SUFFIXES |= {".html": "html", ".htm": "html", ".xhtml": "html", ".srt": "srt", ".vtt": "vtt"}
+_ENDINGS: dict[MarkupFormat, str] = {
+    "markdown": ".md .markdown .mdown .mkd .qmd .rmd",
+    "mdx": ".mdx",
+    "html": ".html .htm .xhtml",
+    "srt": ".srt",
+    "vtt": ".vtt",
+}
 
 
 def markup_format_of(path: Path) -> MarkupFormat | None:
-    return _SUFFIXES.get(path.suffix.lower())
+    return next((name for name, endings in _ENDINGS.items() if path.suffix.lower() in endings.split()), None)

@@ -1,16 +1,17 @@
 """Keeping links to a heading alive. Its id comes from its words, so a translated one gets the old id as an anchor."""
 
-import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import unquote
 
+import regex
+
 from docmt.markup.passages import Edit, Passage
 
-_OWN_ID = re.compile(r"(?:\{:? *#[^{}]*\}|\[\[[^][]*\]\]|\{/\* *#[^{}]*\})\Z")
-_LINKED_FRAGMENT = re.compile(r'(?:\]\(|\]: |href=")#([\w%.-]+)')
+_OWN_ID = regex.compile(r"(?:\{:? *#[^{}]*\}|\[\[[^][]*\]\]|\{/\* *#[^{}]*\})\Z")
+_LINKED_FRAGMENT = regex.compile(r'(?:\]\(|\]: |href=")#([\w%.-]+)')
 
 
 @dataclass
@@ -30,13 +31,14 @@ def anchor_edits(source: str, headings: list[Heading], changed: list[Passage]) -
     for heading in headings:
         if _OWN_ID.search(source, heading.start, heading.end):
             continue
-        slug = re.sub(r"[^\w -]", "", heading.words.strip().lower()).replace(" ", "-")  # As GitHub makes it.
+        # As GitHub makes it. `regex` counts combining marks among a word's characters, and `re` does not.
+        slug = regex.sub(r"[^\w -]", "", heading.words.strip().lower()).replace(" ", "-")
         seen[slug] += bool(slug)
         slug += f"-{seen[slug] - 1}" * (seen[slug] > 1)
         if slug and bisect_left(starts, heading.start) < bisect_left(starts, heading.end):
-            names = sorted({slug} | {name for name in linked[_letters(slug)] if re.fullmatch(r"[\w.-]+", name)})
+            names = sorted({slug} | {name for name in linked[_letters(slug)] if regex.fullmatch(r"[\w.-]+", name)})
             yield Edit(heading.end, heading.end, "".join(f'<a id="{name}"></a>' for name in names))
 
 
 def _letters(slug: str) -> str:
-    return re.sub(r"[\W_]", "", slug.lower())
+    return regex.sub(r"[\W_]", "", slug.lower())

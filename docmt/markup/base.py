@@ -21,7 +21,7 @@ class MarkupFile(CorpusFile):
         super().__init__(name)
         if len(data) > MOST_BYTES:
             raise UserError(f"{name} has over {MOST_BYTES // 10**6} MB, more than one document may. Split it.")
-        self.source, self._encoding = decode_text(data, name), json.detect_encoding(data)
+        self.source, self.encoding = decode_text(data, name), json.detect_encoding(data)
         if "\0" in self.source:
             raise self.error(self.source.index("\0"), "this is binary data, not text. Give the document itself.")
 
@@ -38,7 +38,7 @@ class MarkupFile(CorpusFile):
         return [Document(None, [text for _, text in segments], 1, [self.line_at(start) for start, _ in segments])]
 
     def translated(self, translations: list[list[str]], source: str, target: str) -> bytes:
-        return self.written(translations[0], source, target).encode(self._encoding)
+        return self.written(translations[0], source, target).encode(self.encoding)
 
     def line_at(self, offset: int) -> int:
         return bisect_right(self.line_starts, offset)

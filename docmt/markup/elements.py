@@ -1,13 +1,12 @@
 """What HTML's tags mean for translation, in a page or within Markdown."""
 
 import html
-from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
-from html.parser import HTMLParser
+from typing import NamedTuple
 
 import regex
 
+from docmt.markup.html_syntax import Attribute, Tokens, find_attributes
 from docmt.markup.passages import Markup, PassageFile, Stretch
 from docmt.markup.runs import Run
 from docmt.markup.templates import TEMPLATE, stands_for_a_word
@@ -20,28 +19,30 @@ def _names(listing: str) -> set[str]:
 _INLINE = _names(
     "a abbr acronym b bdi bdo big cite code data del dfn em font i img ins kbd mark math nobr q s samp small"
 )
-_INLINE |= _names("button label span strike strong sub sup svg time tt u var wbr")
+_INLINE |= _names("button label output picture rp rt ruby source span strike strong sub sup svg time tt u var wbr")
 _EMPTY = _names("area base br col embed hr img input link meta param source track wbr")
-_KEPT = _names("code kbd math pre samp script style svg textarea tt var")
+_KEPT = _names("code kbd math pre rp rt samp script style svg textarea tt var")
+# What is kept stands for a word of its sentence, except for pictures and a ruby's pronunciation.
+_WORDLESS = _names("rp rt svg")
 # An element whose end tag may be left out, and the tags that then end it. Any block ends a paragraph.
 _ENDED_BY = {"li": {"li"}, "option": {"option"}, "tr": {"tr"}}
 _ENDED_BY |= dict.fromkeys(("dd", "dt"), _names("dd dt")) | dict.fromkeys(("td", "th"), _names("td th tr"))
-_PROSE_ATTRIBUTES = _names("alt aria-label placeholder title")
+_PROSE_ATTRIBUTES = _names("abbr alt label placeholder title")
+_PROSE_ATTRIBUTES |= {
+    f"aria-{name}" for name in ("description", "label", "placeholder", "roledescription", "valuetext")
+}
 _PROSE_METADATA = _names("description og:description og:title twitter:description twitter:title")
 # As deep as browsers go.
 _DEEPEST_ELEMENT = 512
 
 _TAG = regex.compile(r"<(/?)([A-Za-z][^\s/>]*)")
-_ATTRIBUTE = regex.compile(r"""(?<=[\s"'/])([^\s"'=/<>]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]*+))""")
 
 
-@dataclass(frozen=True)
-class Attribute:
-    value: str
-    # Of the value, within any quotes.
-    start: int
+class StartTag(NamedTuple):
+    name: str
+    name_end: int
     end: int
-    quote: str
+    attributes: dict[str, Attribute]
 
 
 class Elements:
@@ -51,8 +52,8 @@ class Elements:
         self.file = file
         # Each one's name, and whether its text is kept as it is.
         self.open: list[tuple[str, bool]] = []
-        # The start tags that state a language or an encoding: name, end of the name, and attributes.
-        self.declarations: list[tuple[str, int, dict[str, Attribute]]] = []
+        # Those that may state a language or an encoding.
+        self.declarations: list[StartTag] = []
         self._ever_closed = {name.lower() for name in regex.findall(r"</([^\s<>]+)", file.source)}
 
     @property
@@ -62,7 +63,7 @@ class Elements:
     def read(self, start: int, text: str) -> None:
         """HTML that stands at `start` in the file."""
         run = Run(self.file, write_html)
-        for first, last, is_text in _Tokens(TEMPLATE.sub(lambda template: "x" * len(template[0]), text)):
+        for first, last, is_text in Tokens(TEMPLATE.sub(lambda template: "x" * len(template[0]), text)):
             if not is_text:
                 self.tag(run, start + first, start + last)
             elif self.keeping:
@@ -101,7 +102,7 @@ class Elements:
         elif was_keeping or not is_inline:
             run.end()
         elif is_empty or self.keeping:
-            run.atom(start, end, is_word=self.keeping and name != "svg")
+            run.atom(start, end, is_word=self.keeping and name not in _WORDLESS)
         else:
             (run.close if is_end else run.open)(name, Stretch(start, end))
 
@@ -120,12 +121,12 @@ class Elements:
                 break
 
     def _start(self, name: str, name_end: int, end: int, is_empty: bool) -> None:
-        attributes = dict(_attributes(self.file.source, name_end, end))
+        attributes = dict(find_attributes(self.file.source, name_end, end))
         values = {key: attribute.value.lower() for key, attribute in attributes.items()}
         refuses = values.get("translate") == "no" or "notranslate" in values.get("class", "").split()
-        is_kept = refuses or (self.keeping and values.get("translate") != "yes")
-        if name in ("html", "meta") or "lang" in attributes:
-            self.declarations.append((name, name_end, attributes))
+        is_kept = refuses or (self.keeping and values.get("translate") not in ("yes", ""))
+        if name in ("html", "head", "meta") or "lang" in attributes:
+            self.declarations.append(StartTag(name, name_end, end, attributes))
         prose = set(_PROSE_ATTRIBUTES)
         if name == "meta" and values.get("name", values.get("property")) in _PROSE_METADATA:
             prose.add("content")
@@ -150,14 +151,6 @@ def _write_attribute(quote: str, pieces: list[str | Markup]) -> str:
     return value if quote else f'"{value}"'
 
 
-def _attributes(source: str, start: int, end: int) -> Iterator[tuple[str, Attribute]]:
-    for match in _ATTRIBUTE.finditer(source, start, end):
-        form = match.lastindex or 0
-        quote = {2: '"', 3: "'"}.get(form, "")
-        if quote or not match[form].startswith("{"):  # That is JSX's code.
-            yield match[1].lower(), Attribute(match[form], match.start(form), match.end(form), quote)
-
-
 def _add_text(run: Run, start: int, text: str) -> None:
     done = 0
     for template in TEMPLATE.finditer(text):
@@ -165,35 +158,3 @@ def _add_text(run: Run, start: int, text: str) -> None:
         run.atom(start + template.start(), start + template.end(), stands_for_a_word(template[0]))
         done = template.end()
     run.text(start + done, start + len(text), html.unescape(text[done:]))
-
-
-class _Tokens(HTMLParser):
-    """Where each text and each piece of markup starts and ends."""
-
-    def __init__(self, text: str) -> None:
-        super().__init__()
-        self._line_starts = [0, *(match.end() for match in regex.finditer("\n", text))]
-        self._starts: list[tuple[int, bool]] = []
-        self.feed(text.replace("<![", "<!x"))  # Browsers read that as a comment; the parser may fail on it.
-        # What the parser still waits on is text, or else a tag that never ends, which browsers drop.
-        self._note(is_text=not regex.match("<[A-Za-z/!?]", self.rawdata))
-        self._starts.append((len(text), False))
-
-    def __iter__(self) -> Iterator[tuple[int, int, bool]]:
-        for (start, is_text), (end, _) in zip(self._starts, self._starts[1:], strict=False):
-            if start < end:
-                yield start, end, is_text
-
-    def handle_data(self, data: str) -> None:
-        self._note(is_text=True)
-
-    def _markup(self, *_: object, **__: object) -> None:
-        self._note(is_text=False)
-
-    handle_starttag = handle_startendtag = handle_endtag = _markup
-    handle_comment = handle_decl = handle_pi = unknown_decl = _markup
-
-    def _note(self, is_text: bool) -> None:
-        line, column = self.getpos()
-        if not (is_text and self._starts and self._starts[-1][1]):
-            self._starts.append((self._line_starts[line - 1] + column, is_text))

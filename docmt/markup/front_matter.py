@@ -13,10 +13,12 @@ from docmt.markup.passages import Markup, Passage, PassageFile
 
 _YAML = re.compile(r"(?ms)---[ \t]*\r?\n(?=\s*?^(?:[\w\"'-]+ *:|#|---)|\S)(.*?)^(?:---|\.\.\.)\s*?$")
 _TOML = re.compile(r"(?ms)\+\+\+[ \t]*\r?\n(.*?)^\+\+\+\s*?$")
-_PROSE_KEYS = ("description", "excerpt", "linkTitle", "sidebar_label", "subtitle", "summary", "tagline", "title")
+_PROSE_KEYS = ("description", "excerpt", "linktitle", "sidebar_label", "subtitle", "summary", "tagline", "title")
 # As on a home page, under `hero` and `features`.
 _NESTED_PROSE_KEYS = (*_PROSE_KEYS, "details", "text")
-_TOML_PROSE = re.compile(rf"""(?m)^[ \t]*(?:{"|".join(_PROSE_KEYS)}) *= *("(?!"")(?:[^"\\\n]|\\.)*"|'(?!'')[^'\n]*')""")
+_TOML_PROSE = re.compile(
+    rf"""(?mi)^[ \t]*(?:{"|".join(_PROSE_KEYS)}) *= *("(?!"")(?:[^"\\\n]|\\.)*"|'(?!'')[^'\n]*')"""
+)
 # What YAML reads as the same string without quotes. One word could be a number, a date or `no`.
 _PLAIN = re.compile(r"[^\W\d_][\w,.!?()/'’-]*(?: [\w,.!?()/'’-]+)+")
 
@@ -52,7 +54,7 @@ def _prose_values(node: yaml.Node | None, keys: tuple[str, ...], seen: set[int])
         return
     seen.add(id(node))
     for key, value in node.value if isinstance(node, yaml.MappingNode) else ((node, item) for item in node.value):
-        if key.value in keys and value.tag == "tag:yaml.org,2002:str":
+        if isinstance(key.value, str) and key.value.lower() in keys and value.tag == "tag:yaml.org,2002:str":
             yield value, bool(node.flow_style)
         yield from _prose_values(value, _NESTED_PROSE_KEYS, seen)
 

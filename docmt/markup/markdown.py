@@ -145,18 +145,20 @@ class Markdown(PassageFile):
             run.open(LINK, Stretch(start, start + 1))
             text_end = self._read_children(run, depth) or start + 1
             run.close(LINK, Stretch(text_end, end))
-            self._keep_label(value, text_end, end)
+            self._keep_label(value, start + 1, text_end, end)
         else:
             alt = Run(self, self._write)
-            self._keep_label(value, self._read_children(alt, depth) or end, end)
+            self._keep_label(value, start + 2, self._read_children(alt, depth) or end, end)
             alt.end()
             run.atom(start, end, is_word=False)
         return end
 
-    def _keep_label(self, link: dict[str, Any], text_end: int, end: int) -> None:
+    def _keep_label(self, link: dict[str, Any], text_start: int, text_end: int, end: int) -> None:
         """`[guide]` finds its target by its text, so once that is translated it has to name the old one."""
         if link["link_type"] in ("Shortcut", "Collapsed") and not re.fullmatch(r"[\W\d]*|`[^`]*`", link["id"]):
-            self._labels.append(Edit(text_end, end, f"][{link['id']}]"))
+            # The parser's own label is that of the view, in which code is hidden.
+            label = self.source[text_start:text_end] if OPAQUE.decode() in link["id"] else link["id"]
+            self._labels.append(Edit(text_end, end, f"][{label}]"))
 
     def _skip(self, role: str) -> None:
         """Past the end of the node whose event had this role."""

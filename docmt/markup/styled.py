@@ -24,6 +24,9 @@ class Styled:
     def strip(self) -> "Styled":
         return self[len(self.text) - len(self.text.lstrip()) : len(self.text.rstrip())]
 
+    def within(self, outer: Style) -> "Styled":
+        return Styled(self.text, tuple((outer, *styles) for styles in self.styles))
+
     def spell(self, tags: Callable[[Style], Style] = lambda style: style, escape: Callable[[str], str] = str) -> str:
         """With tags around its stretches. `tags` is asked each time that a style opens."""
         parts, done = [], 0

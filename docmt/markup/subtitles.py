@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import accumulate, groupby, pairwise
 
 import regex
@@ -34,6 +35,7 @@ class Srt(MarkupFile):
     def __init__(self, name: str, data: bytes) -> None:
         super().__init__(name, data)
         self._turns = read_turns(self, find_cues(self, self.is_webvtt), has_entities=self.is_webvtt)
+        self._sentences = cache(lambda language: [*_sentences(self._turns, language)])
 
     def segments(self, language: str) -> list[tuple[int, str]]:
         return [(sentence.parts[0][0].cue.start, sentence.segment) for sentence in self._sentences(language)]
@@ -63,21 +65,8 @@ class Srt(MarkupFile):
                 done = cue.end
         return "".join([*output, self.source[done:]])
 
-    def _sentences(self, language: str) -> Iterator[_Sentence]:
-        space = word_space(language)
-        for turns in stretches(self._turns, has_spaces=bool(space)):
-            speech = join((turn.speech for turn in turns), space)
-            starts = [0, *accumulate(len(turn.speech.text) + len(space) for turn in turns)]
-            for start, end in pairwise([0, *accumulate(map(len, split_sentences(speech.text, language)))]):
-                rows = range(bisect_right(starts, start) - 1, bisect_left(starts, end))
-                parts = [
-                    (turns[row], speech[max(start, starts[row]) : min(end, starts[row + 1])].strip()) for row in rows
-                ]
-                sentence = _Sentence(speech[start:end].strip(), [part for part in parts if part[1].text])
-                if sentence.parts:
-                    yield _spelt(sentence)
-
     def _write_turn(self, turn: Turn, speech: Styled, newline: str) -> str:
+        speech = _timed(speech, turn.word_times)
         lines = [speech[line].strip() for line in wrap(speech.text, len(turn.speaker.text))]
         spelt = join([turn.speaker, join(lines, "\n")], "").spell(escape=self._escape)
         return turn.lead + spelt.replace("\n", newline) + turn.tail
@@ -91,6 +80,19 @@ class Srt(MarkupFile):
 
 class WebVtt(Srt):
     is_webvtt = True
+
+
+def _sentences(all_turns: list[Turn], language: str) -> Iterator[_Sentence]:
+    space = word_space(language)
+    for turns in stretches(all_turns, has_spaces=bool(space)):
+        speech = join((turn.speech for turn in turns), space)
+        starts = [0, *accumulate(len(turn.speech.text) + len(space) for turn in turns)]
+        for start, end in pairwise([0, *accumulate(map(len, split_sentences(speech.text, language)))]):
+            rows = range(bisect_right(starts, start) - 1, bisect_left(starts, end))
+            parts = [(turns[row], speech[max(start, starts[row]) : min(end, starts[row + 1])].strip()) for row in rows]
+            sentence = _Sentence(speech[start:end].strip(), [part for part in parts if part[1].text])
+            if sentence.parts:
+                yield _spelt(sentence)
 
 
 def _spelt(sentence: _Sentence) -> _Sentence:
@@ -117,3 +119,16 @@ def _shared_out(sentence: _Sentence, translation: str) -> list[tuple[Turn, Style
     speech = styled(pieces).strip()
     shares = share_out(speech.text, [len(part.text) + 1 for _, part in sentence.parts])
     return [(turn, speech[share].strip()) for (turn, _), share in zip(sentence.parts, shares, strict=True)]
+
+
+def _timed(speech: Styled, word_times: list[tuple[str, int]]) -> Styled:
+    """Its words light up at the pace at which the source's did."""
+    if not any(time for time, _ in word_times):
+        return speech
+    times, lengths = zip(*word_times, strict=True)
+    shares = (speech[share] for share in share_out(speech.text, [length + 1 for length in lengths]))
+    # A player can style only elements as past or future, hence the span.
+    timed = (
+        share.within(Style(f"{time}<c>", "</c>")) if time else share for time, share in zip(times, shares, strict=True)
+    )
+    return join(timed, "")

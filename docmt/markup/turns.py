@@ -1,6 +1,7 @@
 """What each speaker says in each cue, and which of those turns one sentence may run through."""
 
 import html
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -17,10 +18,12 @@ _LONGEST_AT_A_STOP, _LONGEST, _LONGEST_UNPUNCTUATED = 300, 600, 100
 # A file is unpunctuated, or its captions roll, by these shares of its cues.
 _FEWEST_STOPS, _FEWEST_ECHOES = 0.05, 0.5
 
-_TAG = r"</?[A-Za-z][^<>]*>|\{\\[^{}]*\}"
+_WORD_TIME = regex.compile(r"<\d++:[\d:.]++>")
+_TAG = rf"</?[A-Za-z][^<>]*>|\{{\\[^{{}}]*\}}|{_WORD_TIME.pattern}"
 _PIECES = regex.compile(f"({_TAG})")
-# The times of single words, and the bare spans that go with them, say nothing about a translation.
-_WORD_TIMES = regex.compile(r"<\d[\d:.]*>|<c>([^<>]*)</c>")
+# The bare spans that go with word times are made anew, and a translation has no use for a ruby's pronunciation.
+_OF_SOURCE_WORDS = regex.compile(r"<c>([^<>]*)</c>|</?ruby>|<rt>[^<>]*(?:</rt>)?")
+_LINE_BREAK = regex.compile(r"(?i:<br ?/?>)|\\N")
 _STYLE = regex.compile(
     r"(?i)<(?P<end>/)?(?P<name>b|c|font|i|lang|rt|ruby|s|span|u|v)\b|\{\\(?P<name>[bisu])(?:1|(?P<end>0))\}"
 )
@@ -42,13 +45,15 @@ class Turn:
     # A dash or a name.
     speaker: Styled
     speech: Styled
+    # In karaoke and live captions: each time at which words light up, and how many characters they have.
+    word_times: list[tuple[str, int]]
     # In rolling captions, the turn that this one shows again.
     repeats: "Turn | None" = None
 
 
 def read_turns(file: MarkupFile, cues: list[Cue], has_entities: bool) -> list[Turn]:
-    texts = [_WORD_TIMES.sub(r"\1", file.source[cue.start : cue.end]) for cue in cues]
-    lines = [[line.strip() for line in text.split("\n")] for text in texts]
+    texts = [_OF_SOURCE_WORDS.sub(r"\1", _LINE_BREAK.sub("\n", file.source[cue.start : cue.end])) for cue in cues]
+    lines = [[line.strip() for line in _WORD_TIME.sub("", text).split("\n")] for text in texts]
     echoes = [False, *(earlier[-1] == later[0] for earlier, later in pairwise(lines))]
     rolls = sum(echoes) >= max(_FEWEST_ECHOES * len(cues), 2)
     turns: list[Turn] = []
@@ -81,11 +86,15 @@ def _read_cue(file: MarkupFile, cue: Cue, parts: list[str], has_entities: bool) 
     closed = {style["name"].lower() for style in _STYLE.finditer("".join(parts)) if style["end"]}
     opened: list[tuple[str, Style]] = []
     for part in parts:
-        lead, tail, pieces = "", "", []
+        lead, tail, pieces, times = "", "", [], [("", 0)]
         for index, piece in enumerate(_PIECES.split(part)):
             name = style["name"].lower() if (style := _STYLE.match(piece)) else ""
             if index % 2 == 0:
-                pieces.append((html.unescape(piece) if has_entities else piece, tuple(style for _, style in opened)))
+                text = unicodedata.normalize("NFC", html.unescape(piece) if has_entities else piece)
+                pieces.append((text, tuple(style for _, style in opened)))
+                times[-1] = times[-1][0], times[-1][1] + len(text.strip())
+            elif _WORD_TIME.match(piece):
+                times.append((piece, 0))
             elif name not in closed:
                 lead += piece
             elif not style["end"]:
@@ -97,7 +106,7 @@ def _read_cue(file: MarkupFile, cue: Cue, parts: list[str], has_entities: bool) 
                 tail += piece
         speech = styled(pieces).strip()
         speaker = len(found[0]) if (found := regex.match(_SPEAKER, speech.text)) else 0
-        yield Turn(cue, lead, tail, speech[:speaker], speech[speaker:])
+        yield Turn(cue, lead, tail, speech[:speaker], speech[speaker:], [time for time in times if time[1]])
 
 
 def _are_apart(turn: Turn, following: Turn) -> bool:

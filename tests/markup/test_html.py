@@ -29,6 +29,8 @@ def translated(text, rewrite=str.upper, target="de"):
         ),
         ("<p>Hi <%= a.b %>, <?php echo $a->b; ?>!<?php if ($a > 1) { ?>", ["Hi {m1}, {m2}!"]),
         ("---\nlayout: a\ntitle: Home\n---\n<h1>We are <br>the best</h1>", ["Home", "We are <m1>the best</m1>"]),
+        ("<p>I read <ruby>字<rt>ji</rt></ruby> well<optgroup label=A>", ["I read <m1>字<m2/></m1> well", "A"]),
+        ('<p translate=no>a <b translate="">B</b>', ["B"]),
         ("AT&T", ["AT&T"]),
     ],
 )
@@ -46,7 +48,15 @@ def test_output_never_becomes_markup():
     ("page", "target", "expected"),
     [
         ("<html lang=en-GB><p lang='en'><q lang=fr>", "de", "<html lang=de><p lang='de'><q lang=fr>"),
-        ("<HTML><meta charset=latin1>", "ar", '<HTML lang="ar" dir="rtl"><meta charset=utf-8>'),
+        ("<HTML><meta charset=latin1>a", "ar", '<HTML lang="ar" dir="rtl"><meta charset=utf-8>A'),
+        ("<head></head>a", "de", '<head><meta charset="utf-8"/></head>A'),
+        ("<head></head>é", "de", "<head></head>É"),
+        ("<?xml version='1.0' encoding='ISO-8859-1'?>a", "de", "<?xml version='1.0' encoding='utf-8'?>A"),
+        (
+            "<meta http-equiv=x content='a; Charset = ascii'>a",
+            "de",
+            "<meta http-equiv=x content='a; Charset = utf-8'>A",
+        ),
     ],
 )
 def test_the_page_states_its_new_language_and_encoding(page, target, expected):

@@ -39,6 +39,7 @@ def translated(text, rewrite=str.upper, kind=Markdown):
         ("---\ntitle: 'It''s'\nlayout: home\ndescription: >\n  One\n  two\n---\nBody", ["It's", "One two", "Body"]),
         ('+++\ntitle = "A \\"b\\""\nslug = "c"\n+++\nBody', ['A "b"', "Body"]),
         ("---\n\nhero: &h\n  text: A\n  link: b\nfeatures: [{details: C}, *h]\ntext: d\n---", ["A", "C"]),
+        ("---\nTitle: A\n---", ["A"]),
         ("Use `$$` here.\n\nMore\n\n```\necho $$\nkept\n```", ["Use {m1} here.", "More"]),
         ("Open { a.\n\nMore\n\nb } c", ["Open { a.", "More", "b } c"]),
         ('!!! note\n\n    Use {{ a }}.\n\n    === "Tab"\n\n        Body', ["Use {m1}.", "Tab", "Body"]),
@@ -94,6 +95,8 @@ def test_mdx_keeps_its_code_and_has_prose_at_any_indent():
     [
         ("# A b\n\nA b\n---\n\n## C {#d}", '# A B<a id="a-b"></a>\n\nA B<a id="a-b-1"></a>\n---\n\n## C {#d}'),
         ("# a/b #\n[1](#a-b)", '# A/B<a id="a-b"></a><a id="ab"></a> #\n[1](#a-b)'),
+        ("# हिंदी a", '# हिंदी A<a id="हिंदी-a"></a>'),
+        ("[a {b}] c\n\n[a {b}]: u", "[A {b}][a {b}] C\n\n[a {b}]: u"),
         ("[a] or [a][], ![a]\n\n[a]: u", "[A][a] OR [A][a], ![A][a]\n\n[a]: u"),
         ("\\# a \\* snake_case http://x.y/~a?b[0]", "\\# A \\* SNAKE_CASE http://x.y/~a?b[0]"),
     ],

@@ -26,6 +26,7 @@ def segments(text, kind=Srt):
         (["- Who is\n- Me, and", "you", "(door slams)", "go"], ["Who is", "Me, and you", "(door slams)", "go"]),
         (["{\\an8}<i>It is</i>", "<i>so <b>red</b>.</i>"], ["<m1>It is so <m2>red</m2>.</m1>"]),
         (["[door slams]\nWho is there", "AL: Me\nBO: And me"], ["[door slams]", "Who is there", "Me", "And me"]),
+        (["One<br>two\\Nthree <ruby>字<rt>ji</rt></ruby> cafe\u0301"], ["One two three 字 café"]),
         (["It is", "", "42", "-5 too"], ["It is 42 -5 too"]),
     ],
 )
@@ -58,7 +59,20 @@ def test_rolling_captions_are_translated_once_and_still_roll():
 
     text = rolling("hello all", "we bake").replace("hello all", "hello<00:00:00.500><c> all</c>", 1)
     assert segments(text, WebVtt) == ["hello all we bake"]
-    assert translate_file(WebVtt("in", text.encode()), str.upper).decode() == rolling("HELLO ALL", "WE BAKE")
+    expected = rolling("HELLO ALL", "WE BAKE").replace("HELLO ALL", "HELLO <00:00:00.500><c>ALL</c>", 1)
+    assert translate_file(WebVtt("in", text.encode()), str.upper).decode() == expected
+
+
+@pytest.mark.parametrize(
+    ("output", "expected"),
+    [
+        ("Wir singen jetzt alle", "<00:00.100><c>Wir </c><00:00.300><c>singen jetzt </c><00:00.700><c>alle</c>"),
+        ("Singt", "<00:00.100><c>Singt</c>"),
+    ],
+)
+def test_word_times_are_spread_over_the_translation(output, expected):
+    file = WebVtt("in", ("WEBVTT\n\n" + srt("<00:00.100>We <00:00.300>all sing <00:00.700>now")).encode())
+    assert translate_file(file, lambda _: output).decode() == "WEBVTT\n\n" + srt(expected)
 
 
 def test_speech_without_stops_is_not_one_long_sentence():
