@@ -2,13 +2,14 @@
 
 import shutil
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
 
 from docmt.cache import cache_path, digest, remembered_digest
 from docmt.files import staged
-from docmt.progress import log
+from docmt.progress import log, waiting
 from docmt.vocabulary import deltalm
 from docmt.vocabulary.card import CARD_FILE
 from docmt.vocabulary.location import ModelLocation
@@ -40,16 +41,17 @@ def converted_model(vocabulary: Vocabulary) -> Path:
             if not folder.is_dir():  # Another process may have been first.
                 _remove_unused(folder.parent)
                 _convert(vocabulary, folder)
-    folder.touch()
+    with suppress(OSError):  # A cache that was filled beforehand may be read-only.
+        folder.touch()
     return folder
 
 
 def _convert(vocabulary: Vocabulary, folder: Path) -> None:
     log.info("Converting %s for the CPU, once, into %s", vocabulary.location.name, folder.parent)
-    from docmt.engines.conversion import write_ctranslate2
-    from docmt.models.checkpoint import load_model
+    with waiting("Converting"), staged(folder) as draft:
+        from docmt.engines.conversion import write_ctranslate2
+        from docmt.models.checkpoint import load_model
 
-    with staged(folder) as draft:
         write_ctranslate2(load_model(vocabulary), vocabulary, draft, "int8")
 
 

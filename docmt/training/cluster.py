@@ -1,9 +1,7 @@
 """This process's place among the ranks. Without a launcher it is the only one."""
 
-import ctypes
 import logging
 import os
-import platform
 import sys
 import warnings
 from collections.abc import Callable
@@ -17,6 +15,7 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
+from docmt.allocator import keep_freed_memory
 from docmt.errors import UserError
 from docmt.training.launch import RENDEZVOUS_VARIABLE
 from docmt.training.stopping import find_launchers
@@ -104,8 +103,7 @@ def join_cluster() -> Cluster:
 def _take_device(on_gpu: bool) -> torch.device:
     local_rank = int(os.environ.setdefault("LOCAL_RANK", "0"))
     if not on_gpu:
-        if platform.libc_ver()[0] == "glibc":
-            _keep_freed_memory()
+        keep_freed_memory()
         return torch.device("cpu")
     # A scheduler may show each task its own GPU only, and DeepSpeed takes LOCAL_RANK for the GPU's number.
     device = torch.device("cuda", local_rank % torch.cuda.device_count())
@@ -119,11 +117,3 @@ def _meet_locally(backend: str, store: dist.Store, rank: int, ranks: int) -> Non
     if sys.platform == "linux":
         os.environ.setdefault(f"{backend.upper()}_SOCKET_IFNAME", "lo")
     dist.init_process_group(backend, store=store, rank=rank, world_size=ranks)
-
-
-def _keep_freed_memory() -> None:
-    """glibc hands each large tensor back to the kernel, and faulting it in again costs a tenth of a step."""
-    trim_threshold, most_mappings = -1, -4  # M_TRIM_THRESHOLD and M_MMAP_MAX of malloc.h
-    mallopt = ctypes.CDLL(None).mallopt
-    mallopt(trim_threshold, 2**31 - 1)
-    mallopt(most_mappings, 0)

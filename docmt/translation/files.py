@@ -12,7 +12,7 @@ from docmt.errors import UserError, explain
 from docmt.files import stream_lines
 from docmt.formats.base import CorpusFile
 from docmt.formats.content import output_bytes
-from docmt.progress import log
+from docmt.progress import counted, log
 from docmt.translation.findings import Findings
 from docmt.translation.outputs import Output, Receipt, receipt_for
 from docmt.translation.reading import Reading, read_input
@@ -53,9 +53,9 @@ class FileTranslation:
                 group, segments = [], 0
         self._translate(group)
         if self._skipped:
-            log.info("Skipped %s file(s) that are done already. --overwrite does them again.", f"{self._skipped:,}")
+            log.info("Skipped %s, done already. --overwrite translates anew.", counted(self._skipped, "file"))
         if self._copied:
-            log.info("Copied %s other file(s) as they are.", f"{self._copied:,}")
+            log.info("Copied %s unchanged.", counted(self._copied, "other file"))
         return self._failures
 
     def _stream(self, task: Task) -> None:
@@ -68,10 +68,11 @@ class FileTranslation:
         """None where there is nothing to translate."""
         source, target = self.translator.source, self.translator.target
         try:
+            content = file_digest(task.input) if task.input and task.output and task.input.is_file() else ""
             # A folder may hold earlier translations of itself, such as site/de.
-            if task.found and task.input and (receipt := receipt_for(task.input)) and receipt.target != source:
+            if task.found and task.input and (receipt := receipt_for(task.input, content)) and receipt.target != source:
                 return None
-            output, job = Output(task.output, self.overwrite), self._job(task)
+            output, job = Output(task.output, self.overwrite), self._job(task, content)
             if job and output.earlier and output.earlier.job == job:
                 self.findings.add_doubts(output.earlier.doubts)
                 self._skipped += 1
@@ -86,12 +87,15 @@ class FileTranslation:
             self._failures.append(explain(error))
         return None
 
-    def _job(self, task: Task) -> str | None:
-        sources = [path for path in (task.input, self.reading.docs) if path]
+    def _job(self, task: Task, content: str) -> str | None:
+        """`content` is the input's digest, if it has one."""
+        docs = [self.reading.docs] if self.reading.docs else []
         # A file that is skipped would be missing from an attention map.
-        if self.translator.attention_map or not (task.input and task.output and all(map(Path.is_file, sources))):
+        if self.translator.attention_map or not (content and all(map(Path.is_file, docs))):
             return None
-        return digest([self.translator.fingerprint, task.found, astuple(self.reading), *map(file_digest, sources)])
+        return digest(
+            [self.translator.fingerprint, task.found, astuple(self.reading), content, *map(file_digest, docs)]
+        )
 
     def _translate(self, group: list[_Pending]) -> None:
         translator = self.translator

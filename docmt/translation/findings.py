@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from pydantic import BaseModel
 
-from docmt.progress import log
+from docmt.progress import counted, duration, log
 from docmt.translation.contexts import Sentence
 
 _MOST_DOUBTS_SHOWN = 20
@@ -69,7 +69,9 @@ class Findings:
         )
         if total:
             note = f"; {retried:,} needed a retry" if retried else ""
-            log.info("Translated %s sentence(s) in %.1f s%s.", f"{total:,}", time.monotonic() - self.started, note)
+            log.info(
+                "Translated %s in %s%s.", counted(total, "sentence"), duration(time.monotonic() - self.started), note
+            )
         if in_context:
             share = f"{fell_back:,} of {in_context:,} sentences ({fell_back / in_context:.1%})"
             log.info("%s fell back to a translation without context.", share)

@@ -40,13 +40,13 @@ class Output:
             if place.is_file():
                 self._check()  # A long call leaves time for edits.
                 with suppress(OSError):  # Without a receipt, the next call merely asks.
-                    (receipt or Receipt()).write(_receipt_path(self.path, place))
+                    (receipt or Receipt()).write(_receipt_path(self.path, file_digest(place)))
 
     def _check(self) -> Receipt | None:
         """The receipt for the file as it stands, unless it is to be replaced in any case."""
         if self.overwrite or self.path is None or not self.path.is_file() or not self.path.stat().st_size:
             return None
-        if receipt := receipt_for(self.path):
+        if receipt := receipt_for(self.path, file_digest(self.path)):
             return receipt
         raise UserError(
             f"{self.path} has been edited, or was not written by docmt, so it is left alone. "
@@ -54,10 +54,10 @@ class Output:
         )
 
 
-def receipt_for(path: Path) -> Receipt | None:
-    """If docmt wrote the file as it stands."""
-    return Receipt.read(place) if (place := _receipt_path(path, path)).is_file() else None
+def receipt_for(path: Path, content: str) -> Receipt | None:
+    """If docmt wrote the file as it stands. `content` is its digest."""
+    return Receipt.read(place) if (place := _receipt_path(path, content)).is_file() else None
 
 
-def _receipt_path(path: Path, content: Path) -> Path:
-    return cache_path("receipts", [path.resolve(), file_digest(content)])
+def _receipt_path(path: Path, content: str) -> Path:
+    return cache_path("receipts", [path.resolve(), content])

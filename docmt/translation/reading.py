@@ -18,6 +18,7 @@ from docmt.translation.tasks import Task
 
 # A file with one of these endings is as likely to be a program's settings or data as a corpus.
 _MAYBE_CORPORA = (".csv", ".json", ".jsonl", ".parquet", ".tsv", ".xml")
+_OFFICE_ENDINGS = (".doc", ".docx", ".epub", ".odt", ".pdf", ".ppt", ".pptx", ".rtf")
 # Programs read these.
 _SETTINGS = re.compile(
     r"(?i)(.*requirements.*|constraints|cmakelists|robots|ads|humans|security|runtime|licen[cs]e.*)\.txt"
@@ -56,6 +57,8 @@ def read_input(task: Task, reading: Reading, source: str) -> tuple[CorpusFile, l
 
 
 def _read(path: Path, reading: Reading) -> CorpusFile:
+    if not reading.format and path.suffix.lower() in _OFFICE_ENDINGS:
+        raise UserError(f"{path}: docmt does not read {path.suffix} files. Save it as HTML, Markdown or plain text.")
     if (name := reading.format or markup_format_of(path)) in MARKUP_READERS:
         return MARKUP_READERS[name](str(path), read_bytes(path))
     return read_file(path, cast(Format | None, name), reading.doc_id)

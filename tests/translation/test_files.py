@@ -70,6 +70,11 @@ def test_a_file_without_the_source_is_refused_before_the_weights_load(text, mess
     assert message in failure and "_engine" not in vars(translator)
 
 
+def test_an_office_file_is_refused_as_what_it_is(checkpoints):
+    Path("in.DOCX").write_bytes(b"PK\x03\x04\xff")
+    assert "does not read .DOCX files" in run(echoing(checkpoints, "none"), "in.DOCX")[0][0]
+
+
 def test_a_folder_keeps_its_shape_and_other_files_are_copied(checkpoints):
     for name, content in {"logo.png": b"\x89PNG\xff", "run.py": b"the door", "package.json": b'{\n"a": 1}'}.items():
         Path("x", name).write_bytes(content)
