@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from docmt.files import write_text
+from docmt.pages import render_page
 from docmt.scoring.comparison import Comparison
 from docmt.scoring.measures import Measure
 from docmt.scoring.scoreboard import SIGNIFICANT, Scoreboard
@@ -20,13 +20,10 @@ def write_page(
 
     The page opens with the systems that `opening` numbers.
     """
-    templates = Environment(
-        loader=PackageLoader(__name__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-    )
-    templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     measures = next(iter(boards.values())).measures
     given = [*filter(None, [comparison.source]), *comparison.references]
-    page = templates.get_template("page.html").render(
+    page = render_page(
+        __name__,
         boards=boards,
         comparison=comparison,
         significant=SIGNIFICANT,

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from docmt.models.memory.text import Text
+from docmt.pages import render_page
 from docmt.translation.attention.words import Words, split_words
 from docmt.translation.contexts import Sentence
 from docmt.vocabulary.card import MemoryDesign
@@ -45,11 +46,7 @@ class AttentionMap:
         self._documents += [entries[start:stop] for start, stop in pairwise(text.bounds) if start < stop]
 
     def page(self) -> str:
-        from jinja2 import Environment, PackageLoader, StrictUndefined  # Late, as most calls make no page.
-
-        templates = Environment(loader=PackageLoader(__name__, "."), autoescape=True, undefined=StrictUndefined)
-        templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-        return templates.get_template("page.html").render(design=self.design, documents=self._documents)
+        return render_page(__name__, design=self.design, documents=self._documents)
 
 
 def _by_word(weights: np.ndarray, asking: Words, held: list[Words]) -> dict[str, Any]:
