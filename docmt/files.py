@@ -1,18 +1,22 @@
 """Reading text, and writing files and folders so that they appear whole or not at all."""
 
+import fcntl
 import io
 import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
+from functools import cache
 from gzip import GzipFile
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from zlib import crc32
 
 from docmt.errors import UserError
 
 DRAFT_PREFIX = ".docmt-draft-"
+_LOCK = "lock"
 
 
 def read_bytes(path: Path) -> bytes:
@@ -23,11 +27,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_lines(path: Path) -> list[str]:
-    return decode_lines(read_bytes(path), str(path))
-
-
-def decode_lines(data: bytes, name: str) -> list[str]:
-    return list(stream_lines(io.BufferedReader(io.BytesIO(data)), name))
+    return list(stream_lines(io.BufferedReader(io.BytesIO(read_bytes(path))), str(path)))
 
 
 def stream_lines(stream: io.BufferedReader | GzipFile, name: str) -> Iterator[str]:
@@ -54,7 +54,7 @@ def decode_text(data: bytes, name: str) -> str:
 
 
 def _check_line_ends(text: str, name: str) -> None:
-    if "\n" not in text and text.endswith("\r") and text.count("\r") > 1:
+    if "\n" not in text and "\r" in text.rstrip("\r"):
         raise UserError(f"{name} ends its lines with CR alone, as old Macs did. Save it with LF or CRLF.")
 
 
@@ -68,11 +68,21 @@ def _undecodable(name: str, lines_before: int, error: UnicodeDecodeError) -> Use
 
 @contextmanager
 def staged(target: Path) -> Iterator[Path]:
-    """A path at which to write a file or a folder, which takes the place of `target` if the block succeeds."""
+    """A path at which to write a file or a folder, which takes the place of `target` if the block succeeds.
+
+    What a killed process left of its draft for the same target is removed first.
+    """
     target = target.resolve()
     # Staging on the target's file system makes the last step a rename.
     nearest = next(folder for folder in target.parents if folder.exists())
-    with TemporaryDirectory(prefix=DRAFT_PREFIX, dir=nearest) as scratch:
+    prefix = f"{DRAFT_PREFIX}{crc32(os.fsencode(target)):08x}-"
+    for earlier in _earlier_drafts(nearest):
+        if earlier.name.startswith(prefix) and _is_abandoned(earlier):
+            shutil.rmtree(earlier, ignore_errors=True)
+    with TemporaryDirectory(prefix=prefix, dir=nearest) as scratch, Path(scratch, _LOCK).open("wb", 0) as lock:
+        with suppress(OSError):  # Where files cannot be locked, a draft never counts as abandoned.
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            lock.write(b"held")
         draft = Path(scratch, "new")
         yield draft
         flush_to_disk(draft)
@@ -80,6 +90,20 @@ def staged(target: Path) -> Iterator[Path]:
         if draft.is_dir() and target.is_dir():
             target.rename(Path(scratch, "old"))
         draft.replace(target)
+
+
+@cache
+def _earlier_drafts(folder: Path) -> list[Path]:
+    """Listed once, since a command may write thousands of files into one folder."""
+    return list(folder.glob(f"{DRAFT_PREFIX}*"))
+
+
+def _is_abandoned(draft: Path) -> bool:
+    """Whether its writer was killed, which frees the lock that it held."""
+    with suppress(OSError), (draft / _LOCK).open("r+b") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return bool(lock.read())
+    return False
 
 
 def flush_to_disk(place: Path) -> None:
