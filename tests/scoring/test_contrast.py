@@ -1,3 +1,4 @@
+import gzip
 import json
 from collections import Counter
 
@@ -5,7 +6,8 @@ import pytest
 
 from docmt.errors import UserError
 from docmt.scoring.contrast.accuracy import contrast
-from docmt.scoring.contrast.suites import Item, read_suite
+from docmt.scoring.contrast.items import Item
+from docmt.scoring.contrast.suites import read_suite
 
 ITEM = {"source": ["A cat.", "It purrs."], "context": ["Eine Katze."], "correct": "Sie", "wrong": ["Er", "Es"]}
 NOUNS = {"Hund": "er", "Katze": "sie", "Buch": "es"}
@@ -49,6 +51,11 @@ def test_jsonl(name, count, tmp_path):
     assert read_suite(tmp_path / name).items == [Item(**ITEM)] * count
 
 
+def test_a_zipped_item_over_several_lines(tmp_path):
+    (tmp_path / "suite.json.gz").write_bytes(gzip.compress(json.dumps(ITEM, indent=2).encode()))
+    assert read_suite(tmp_path / "suite.json.gz").items == [Item(**ITEM)]
+
+
 def test_a_json_list_of_items(tmp_path):
     (tmp_path / "suite.json").write_text(json.dumps([ITEM] * 2, indent=2))
     assert read_suite(tmp_path / "suite.json").items == [Item(**ITEM)] * 2
@@ -86,6 +93,10 @@ def test_contrapros_layout(tmp_path):
     assert "it:sie" in contrast(suite.items, lambda cases: seen.extend(cases) or [0] * 6, controls=False)["categories"]
     assert seen[0] == ((("Look.", "Schau."), ("A cat.", "Eine Katze.")), "It purrs.", "Sie")
     assert seen[5] == ((("A cat.", "Eine Katze."),), "It purrs.", "Es")
+    (tmp_path / "contrapro.text.en").write_text("It hums.\n" * 6)
+    (tmp_path / "contrapro.text.de").write_text("sie\ner\nes\n" * 2 + "\n")
+    item = read_suite(path).items[1]
+    assert (item.source[-1], item.correct, item.wrong) == ("It hums.", "sie", ["er", "es"])
     (tmp_path / "contrapro.context.de").write_text("a\nb\nc\n" * 2)
     with pytest.raises(UserError, match="each of the 6 translations"):
         read_suite(path)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Any
 
-from docmt.scoring.contrast.suites import Item
+from docmt.scoring.contrast.items import Item
 
 # Earlier sentences, each with its translation.
 Earlier = tuple[tuple[str, str], ...]
