@@ -8,10 +8,10 @@ import regex
 from sacrebleu.metrics import BLEU
 
 from docmt.errors import UserError
+from docmt.languages import UNSPACED_SCRIPTS
 
-_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
-_HAN = regex.compile(r"\p{Han}")
-_OTHER_UNSPACED = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]")
+_HAN, _UNSPACED = regex.compile(r"\p{Han}"), regex.compile(rf"[{UNSPACED_SCRIPTS}\p{{Tibetan}}]")
+_CHINESE = regex.compile("([\u4e00-\u9fa5，。、：；！？（）《》]+)")
 # Most words are like this, and 13a only takes their last mark off.
 _PLAIN_WORD = regex.compile(r"([\p{L}'’-]+)([.,]?)")
 _SAMPLE_CHARACTERS = 20_000
@@ -37,7 +37,17 @@ class Tokenizer:
     def words(self, text: str) -> list[str]:
         if self.name == "13a":  # Its rules never look across a space, so each distinct word is split once.
             return [*chain.from_iterable(map(self._split_once, text.split(" ")))]
+        if self.name == "zh":  # It is slow, and only needed between the usual characters, each of which is a word.
+            words, parts = list[str](), _CHINESE.split(text.strip())
+            for row, part in enumerate(parts):
+                words += part if row % 2 else self._split_between(part, row > 0, row < len(parts) - 1)
+            return words
         return self._tokenize(text.rstrip()).split()
+
+    def _split_between(self, text: str, follows: bool, precedes: bool) -> list[str]:
+        """Text that has a Chinese character before or after it, which decides how a mark at that edge is split."""
+        words = self._tokenize(f"{'一' * follows}{text}{'一' * precedes}").split() if text else []
+        return words[follows : len(words) - precedes]
 
     def _split_by_13a(self, word: str) -> list[str]:
         plain = _PLAIN_WORD.fullmatch(word)
@@ -47,7 +57,7 @@ class Tokenizer:
 def _by_script(segments: Sequence[str]) -> str:
     text = "".join(segments)
     sample = text[:: len(text) // _SAMPLE_CHARACTERS + 1]
-    kana, han, other = (len(script.findall(sample)) for script in (_KANA, _HAN, _OTHER_UNSPACED))
-    if (kana + han + other) * 4 <= sum(map(str.isalpha, sample)):
+    han, unspaced = (len(script.findall(sample)) for script in (_HAN, _UNSPACED))
+    if unspaced * 4 <= sum(map(str.isalpha, sample)):
         return "13a"
-    return "zh" if han > 10 * (kana + other) else "char"
+    return "zh" if han > 10 * (unspaced - han) else "char"

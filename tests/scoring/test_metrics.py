@@ -115,6 +115,19 @@ def test_the_tokeniser_follows_the_language_or_else_the_script(language, text, t
     assert Tokenizer(None, language and parse_language(language), [text]).signature == tokenizer
 
 
+def test_chinese_is_split_as_sacrebleu_splits_it():
+    draw, ours, theirs = random.Random(0), Tokenizer("zh", "zh", []), BLEU(tokenize="zh").tokenizer
+    for _ in range(3_000):
+        text = "".join(draw.choices("字一。，（“…㐀 \u3000.,-15a&", k=draw.randrange(8)))
+        assert ours.words(text) == theirs(text).split()
+
+
+def test_ter_refuses_a_whole_file_on_one_line():
+    text = [["word " * 100_000]]
+    with pytest.raises(UserError, match="TER: a segment has 500,000 characters"):
+        board_of(comparison_of([text], [text]), ["ter"])
+
+
 def test_ter_finds_words_in_a_script_without_spaces():
     score = scores_of([["我们写程序"]], [["他们写程序"]], metrics=["ter"])["ter"]
     assert score.score == 20 and "tok:zh+tercom" in score.signature

@@ -11,7 +11,7 @@ METRICS = {
     "s-bleu": Metric("s-BLEU", "segment", bleu.count, bleu.formula),
     "chrf": Metric("chrF", "segment", chrf.count, chrf.formula),
     "chrf++": Metric("chrF++", "segment", partial(chrf.count, word_orders=2), chrf.formula),
-    "ter": Metric("TER", "segment", ter.count, ter.formula, lower_is_better=True),
+    "ter": Metric("TER", "segment", ter.count, ter.formula, lower_is_better=True, obstacle=ter.obstacle),
     "blonde": Metric(
         "BlonDe", "segment", blonde.count, blonde.formula, components=blonde.COMPONENTS, obstacle=blonde.obstacle
     ),

@@ -29,6 +29,13 @@ class Units:
     language: str | None
     tokenizer: Tokenizer
 
+    def too_long(self, most_characters: int) -> str | None:
+        """An obstacle for a metric whose work grows faster than a segment."""
+        longest = max(max(map(len, text)) for text in (*self.references, *self.systems))
+        if longest <= most_characters:
+            return None
+        return f"a segment has {longest:,} characters, and it takes {most_characters:,}. Give a sentence per segment."
+
     def blocks(self) -> Iterator["Units"]:
         """Runs of units, short enough for their n-grams to stay in the processor's cache."""
         first = self.references[0]

@@ -17,6 +17,8 @@ from docmt.scoring.metrics.ngrams import match_ngrams, number_words
 
 _ORDERS = 4
 _FLOOR = 1e-5
+# spaCy takes about a gigabyte for so many.
+_MOST_CHARACTERS = 100_000
 
 
 def obstacle(units: Units) -> str | None:
@@ -28,7 +30,7 @@ def obstacle(units: Units) -> str | None:
         return "it is defined for English only, and the reference does not read as English. If it is, add --tgt en."
     if find_spec(PIPELINE) is None:
         return f"it needs spaCy's English pipeline. Install that with `python -m spacy download {PIPELINE}`."
-    return None
+    return units.too_long(_MOST_CHARACTERS)
 
 
 def count(units: Units) -> Counts:

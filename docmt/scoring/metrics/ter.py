@@ -20,7 +20,13 @@ from docmt.scoring.metrics.base import Counts, Floats, Units, ratio
 
 # Tercom's limits.
 _LONGEST_PHRASE, _FARTHEST_MOVE, _MOST_MOVES_TRIED = 10, 50, 1000
+# The edit distance keeps a table of all pairs of words.
+_MOST_WORDS, _WORD_CHARACTERS = 4_000, 5
 _SWAP_SIDES = str.maketrans("id", "di")
+
+
+def obstacle(units: Units) -> str | None:
+    return units.too_long(_MOST_WORDS if units.tokenizer.unspaced else _MOST_WORDS * _WORD_CHARACTERS)
 
 
 def count(units: Units) -> Counts:
