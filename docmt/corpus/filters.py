@@ -13,6 +13,8 @@ from docmt.errors import UserError
 from docmt.windows import Integers
 
 EMPTY = "empty side"
+# In bytes: SentencePiece's pieces have up to 16 characters.
+_MOST_LETTERS_OF_TOKEN = 64
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,9 @@ def filter_text(train: Selection, filters: Filters) -> None:
         _drop_bad(train, filters, f"over {filters.max_words:,} words", _words(corpus, train.kept) > filters.max_words)
     lopsided = _ratios(corpus, train.kept) > filters.max_ratio
     _drop_bad(train, filters, f"length ratio over {filters.max_ratio:g}", lopsided)
+    # A whole file on one line would cost a tokenizer a hundred times its size in memory.
+    letters = np.maximum(*(corpus.sides[language].facts["size"] for language in corpus.languages.pair))
+    _drop_bad(train, filters, _over_tokens(filters), letters // _MOST_LETTERS_OF_TOKEN > filters.max_tokens)
 
 
 def filter_tokens(train: Selection, filters: Filters, lengths: list[Integers]) -> None:
@@ -48,7 +53,11 @@ def filter_tokens(train: Selection, filters: Filters, lengths: list[Integers]) -
     empty, too_long = np.zeros((2, len(train.kept)), bool)
     empty[train.kept], too_long[train.kept] = np.minimum(*lengths) == 0, np.maximum(*lengths) > filters.max_tokens
     _drop_bad(train, filters, EMPTY, empty)  # It has only invisible characters.
-    _drop_bad(train, filters, f"over {filters.max_tokens:,} tokens", too_long)
+    _drop_bad(train, filters, _over_tokens(filters), too_long)
+
+
+def _over_tokens(filters: Filters) -> str:
+    return f"over {filters.max_tokens:,} tokens"
 
 
 def _drop_bad(train: Selection, filters: Filters, reason: str, rows: Mask) -> None:

@@ -3,7 +3,7 @@
 import html
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -24,9 +24,9 @@ def match_keys(segments: Sequence[str]) -> list[bytes]:
     return [key or segment.encode() for key, segment in zip(keys[:-1], segments, strict=True)]
 
 
-def match_words(segments: Iterable[str]) -> str:
+def match_words(segment: str) -> str:
     """With a space around every word, so that a search finds only whole words."""
-    return f" {' '.join(_WORD.findall(html.unescape(' '.join(segments)).casefold()))} "
+    return f" {' '.join(_WORD.findall(html.unescape(segment).casefold()))} "
 
 
 @cache

@@ -44,12 +44,12 @@ class _Text:
         self.size_of = dict(zip(self.keys, self.sizes, strict=True))
 
     @cached_property
-    def segments(self) -> list[str]:
-        return self._read()
+    def segment_words(self) -> list[str]:
+        return [*map(match_words, self._read())]
 
     @cached_property
     def words(self) -> str:
-        return match_words(self.segments)
+        return " " + "".join(words[1:] for words in self.segment_words if words.strip())
 
     def telling_overlap(self, other: "_Text") -> int:
         return sum(size for key, size in self.size_of.items() if size >= TELLING_SEGMENT and key in other.size_of)
@@ -63,5 +63,9 @@ class _Text:
             return found >= needed
         # The rest may be there with other breaks. Each search reads the whole text, so a long one gets a sample.
         step = len(rest) // _MOST_SEARCHES + 1
-        within = (row for row in rest[::step] if match_words([self.segments[row]]) in other.words)
-        return found + step * sum(self.sizes[row] for row in within) >= needed
+        sample = rest[::step]
+        spare = found + step * sum(self.sizes[row] for row in sample) - needed
+        for row in sample:
+            if spare >= 0 and self.segment_words[row] not in other.words:
+                spare -= step * self.sizes[row]
+        return spare >= 0

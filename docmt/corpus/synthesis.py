@@ -8,7 +8,6 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from rapidfuzz.distance import Indel
 
 from docmt.cache import digest
 from docmt.corpus.keys import match_words
@@ -18,13 +17,14 @@ from docmt.errors import UserError
 from docmt.files import read_bytes, write_text
 from docmt.languages import describe
 from docmt.progress import log, track
+from docmt.translation.guards import is_copy
 from docmt.vocabulary.scratch import find_scratch_model
 
 _BEAM = 5
 # An interruption costs at most this many translations.
 _SEGMENTS_PER_BLOCK = 512
-# A translation has at most this share of its source's words, but for a few that are only names or numbers.
-_MOST_ALIKE, _CHANCE_COPIES = 0.8, 10
+# A few segments are only names or numbers, which any model copies.
+_CHANCE_COPIES = 10
 
 
 class Synthesis:
@@ -80,14 +80,11 @@ class Synthesis:
             log.setLevel(level)
         outputs = [clean_segment(output) for [output] in translation.documents]
         # A model that does not know the direction tends to copy, and so does the translator where every try fails.
-        copies = [_is_copy(text, output) for text, output in zip(texts, outputs, strict=True)]
+        pairs = zip(outputs, texts, strict=True)
+        copies = [is_copy(output, text) or match_words(output) == match_words(text) for output, text in pairs]
         if sum(copies) > max(len(texts) / 2, _CHANCE_COPIES):
             raise UserError(
                 f"{self._model} does not translate {describe(self._target)} into {describe(language)}: it copied "
                 f"{sum(copies)} of {len(texts)} segments. Name another model with --synthesis-model."
             )
         return ["" if copies[row] or row in translation.doubts else output for row, output in enumerate(outputs)]
-
-
-def _is_copy(text: str, output: str) -> bool:
-    return Indel.normalized_similarity(*(match_words([side]).split() for side in (text, output))) > _MOST_ALIKE

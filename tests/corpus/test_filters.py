@@ -42,6 +42,11 @@ def test_documents_are_kept_by_their_number_of_sentences(tmp_path):
         split(tmp_path, filters=Filters(min_sentences=10), train=train, dev=DEV)
 
 
+def test_a_whole_file_on_one_line_never_reaches_the_tokenizer(tmp_path):
+    train = split(tmp_path, train=[talk("a"), translated([WORDY * 1_000])], dev=DEV).train
+    assert +train.dropped == {"over 1,024 tokens": 1}
+
+
 def test_boilerplate_goes_from_the_edges_only(tmp_path):
     notice = ["Copyright by the Daily Example.", "Read more."]
     bodies = [[f"Story {n} begins.", notice[0], f"Story {n} goes on.", f"And {n} ends."] for n in range(5)]
