@@ -7,19 +7,17 @@ The text is random words, 20 to a sentence, in documents of 40 sentences.
 """
 
 import argparse
-import multiprocessing
 import os
 import re
-import subprocess
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from benchmarks.commands import apart, run_docmt
 from docmt.cli.tables import print_table
 from docmt.vocabulary.location import locate_model
 from docmt.vocabulary.tokenizer import load_tokenizer
@@ -60,14 +58,8 @@ def read_corpus(folder):
 
 
 def time_docmt(folder, model):
-    """Seconds, seconds of CPU, and peak memory in GiB."""
     options = ["--out", folder / "data", "--src", "en", "--tgt", "de", "--model", model, "--train", folder / "corpus.*"]
-    started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "docmt", "prepare", *options], stdout=sys.stderr)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit("docmt prepare failed")
-    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20
+    return run_docmt("prepare", *options)
 
 
 def time_bare(folder, model):
@@ -97,19 +89,13 @@ def time_datasets(folder, model, processes):
     return time.perf_counter() - started
 
 
-def apart(function, *arguments):
-    """In a process of its own, whose memory and threads end with it."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
 def measure(pairs, arguments):
     model = arguments.model
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         distinct = apart(write_corpus, folder, model, pairs, not arguments.unmarked)
         seconds, cpu, memory = time_docmt(folder, model)
-        row = [f"{pairs:,}", f"{distinct:,}", f"{seconds:.1f}", f"{cpu:.1f}", f"{memory:.2f}"]
+        row = [f"{pairs:,}", f"{distinct:,}", f"{seconds:.1f}", f"{cpu:.1f}", f"{memory / 2**10:.2f}"]
         if not arguments.alone:
             mapped = {count: apart(time_datasets, folder, model, count) for count in (None, os.cpu_count())}
             print(f"datasets.map, seconds by num_proc: {mapped}", file=sys.stderr)

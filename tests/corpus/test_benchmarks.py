@@ -16,6 +16,12 @@ def test_links_in_recut_news_are_precise(corpora):
         assert float(precision.rstrip("%")) >= 99.5 and float(recall.rstrip("%")) >= 90
 
 
+def test_the_scaling_benchmark_runs_both_commands(corpora):
+    options = "--sizes=200", "--cases=tmx", "--model=scratch:tiny"
+    [[case, *figures]] = rows_of("scaling", corpora / "ntrex", *options)
+    assert case == "tmx" and len(figures) == 4 and min(map(float, figures)) > 0
+
+
 def test_the_speed_benchmark_runs_the_command(checkpoints):
     [[pairs, *_, memory]] = rows_of("prepare", "400", "--alone", "--model", checkpoints["t5"])
     assert pairs == "400" and 0 < float(memory) < 2
