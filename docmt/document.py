@@ -15,6 +15,9 @@ class Document:
     line: int
     segment_lines: Sequence[int]
 
+    def __post_init__(self) -> None:
+        self.id = self.id and clean_segment(self.id)
+
 
 @dataclass
 class ParallelDocument:

@@ -8,6 +8,7 @@ from functools import cache
 import langcodes
 from langcodes import Language
 
+from docmt.document import clean_segment
 from docmt.errors import UserError
 
 # For a character class of `regex`.
@@ -24,7 +25,7 @@ _PAIR = re.compile(r"(?<![^\W_])([a-z]{2}|[A-Z]{2})[-2]([a-z]{2}|[A-Z]{2})(?![^\
 @cache
 def find_language(spelling: str) -> str | None:
     """The language's shortest code, with its script where that is not the usual one (`zh-Hant`)."""
-    spelling = spelling.strip().lower()
+    spelling = clean_segment(spelling).lower()
     parts = _CODE.fullmatch(spelling)
     if parts is None:
         return _find_name(spelling)

@@ -10,6 +10,7 @@ from docmt.corpus.pairing import Sides, pair_files
 from docmt.corpus.reading import read_passages
 from docmt.corpus.store import Corpus, Languages, Passage
 from docmt.errors import UserError
+from docmt.formats.text import PlainText
 from docmt.progress import SECONDS_BETWEEN_LINES, log
 
 _MOST_PAIRINGS_SHOWN = 30
@@ -29,6 +30,8 @@ def gather(split: str, files: SplitFiles, languages: Languages, folder: Path) ->
         log.info("%s %s: %s", split, "+".join(sides), " + ".join(_short_names(sides)))
     if len(pairings) > _MOST_PAIRINGS_SHOWN:
         log.info("%s: and %s more", split, f"{len(pairings) - _MOST_PAIRINGS_SHOWN:,}")
+    if files.docs and not any(isinstance(file, PlainText) for sides in pairings for file in sides.values()):
+        raise UserError(f"{files.docs} gives the documents of plain text, and no {split} file is that. Leave it out.")
     passages = chain.from_iterable(read_passages(sides, files.docs) for sides in pairings)
     corpus = Corpus(_with_progress(split, passages), languages, folder)
     if not corpus.complete.any():

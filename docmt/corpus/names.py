@@ -1,6 +1,7 @@
 """What a file's path says: its language, and the corpus that it is a side of."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
@@ -73,5 +74,6 @@ def _read_name(path: Path, in_name: Collection[str], in_folder: Collection[str])
         if of_folder in in_folder and language in (None, of_folder):
             language, folders[-level] = of_folder, ""
             break
-    corpus = str(Path(*folders, _ROLE.sub("", name).lower()))
+    # macOS and other systems encode a name's accents differently.
+    corpus = unicodedata.normalize("NFC", str(Path(*folders, _ROLE.sub("", name).lower())))
     return FileName(language, corpus, pair, bool(_OUTPUT.search(path.name)))

@@ -10,7 +10,7 @@ from docmt.errors import UserError
 from docmt.formats import FORMAT_NAMES, format_of, read_file
 from docmt.formats.base import CorpusFile, NotACorpusError
 from docmt.languages import describe
-from docmt.progress import log
+from docmt.progress import counted, log
 
 # Each language's file. One file may stand for several.
 Sides = dict[str, CorpusFile]
@@ -39,7 +39,7 @@ def pair_files(patterns: Sequence[str], languages: Sequence[str], doc_id: str | 
             _require_same_text(corpora[corpus].setdefault(language, file), file, language)
     if skipped:
         listed = ", ".join(path.name for path in skipped[:3]) + (", …" if len(skipped) > 3 else "")
-        log.warning("Skipped %d file(s) in another language or format: %s", len(skipped), listed)
+        log.warning("Skipped %s in another language or format: %s", counted(len(skipped), "file"), listed)
     joined = _join_labelled(corpora) if any(paths.values()) else list(corpora.values())
     _require_partners(joined, patterns, languages)
     return [{language: sides[language] for language in languages if language in sides} for sides in joined]

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 from typing import cast
 
@@ -13,10 +13,11 @@ from docmt.corpus.store import Passage
 from docmt.document import ParallelDocument, clean_segment
 from docmt.errors import UserError
 from docmt.formats import share_boundaries
+from docmt.formats.listing import Span
 from docmt.formats.parallel import check_counts, in_same_order
 from docmt.formats.records import Record, RecordFile
-from docmt.formats.text import PlainText, Span
-from docmt.progress import log
+from docmt.formats.text import PlainText
+from docmt.progress import counted, log
 
 # A longer file in a language's folder is a corpus, not a document.
 _MOST_LINES_OF_FILE = 5_000
@@ -25,6 +26,8 @@ _CORPUS_NAME = re.compile(r"(train|dev|val|valid|test)(ing|ation)?(?![a-z_])", r
 
 def read_passages(sides: Sides, docs: Path | None) -> Iterator[Passage]:
     """`docs` gives the boundaries of plain-text sides."""
+    for language, file in sides.items():
+        file.check_single(language)
     files = list(sides.values())
     is_plain = [isinstance(file, PlainText) for file in files]
     share_boundaries(files, docs if any(is_plain) else None)
@@ -66,17 +69,21 @@ def _is_nested(files: list[PlainText]) -> bool:
 
 
 def _from_records(file: RecordFile, languages: list[str]) -> Iterator[Passage]:
-    for name, records in file.groups():
+    def held_by(records: list[Record]) -> list[str]:
         held = [language for language in languages if any(record.texts.get(language) for record in records)]
-        if len(held) < 2 and not records[0].is_document:
-            held = languages  # Its empty sides are counted with all others.
-        texts: dict[str, list[str]] = {language: [] for language in held}
-        for record in records:
-            rows = _rows_of(record, held, file.name, name) if record.is_document else 1
-            for language, segments in texts.items():
-                segments += record.texts.get(language) or [""] * rows
-        if texts:
-            yield _passage(name, texts, file.name, file.marked)
+        return held if len(held) > 1 or records[0].is_document else languages  # Empty sides are counted later.
+
+    for name, group in file.groups():
+        # Unrelated records may each be of another pair.
+        runs = [(held_by(group), group)] if file.marked else groupby(group, lambda record: held_by([record]))
+        for held, records in runs:
+            texts: dict[str, list[str]] = {language: [] for language in held}
+            for record in records:
+                rows = _rows_of(record, held, file.name, name) if record.is_document else 1
+                for language, segments in texts.items():
+                    segments += record.texts.get(language) or [""] * rows
+            if texts:
+                yield _passage(name, texts, file.name, file.marked)
 
 
 def _rows_of(record: Record, languages: list[str], file: str, name: str | None) -> int:
@@ -111,7 +118,7 @@ def _from_documents(sides: Sides) -> Iterator[Passage]:
             language, file, version = present[0]
             raise _untranslated(file.name, version.line, language)
     if without_reference:
-        log.warning("Skipped %d document(s) of %s that have no reference.", without_reference, lead.name)
+        log.warning("Skipped %s of %s without a reference.", counted(without_reference, "document"), lead.name)
 
 
 def _passage(name: str | None, texts: dict[str, list[str]], file: str, marked: bool) -> Passage:

@@ -1,6 +1,7 @@
 """What every format offers to `prepare`, `translate` and `score`."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 from docmt.document import Document
 from docmt.errors import UserError
@@ -12,12 +13,17 @@ class NotACorpusError(UserError):
 
 
 class CorpusFile(ABC):
+    # Whether a blank segment says that there is no translation, and not that the translation is empty.
+    blank_is_missing = False
+
     def __init__(self, name: str) -> None:
         self.name = name
         # The languages that the markup states. Plain text states none.
         self.languages: list[str] = []
         # Whether the file says where its documents end. If not, it reads as a single run of segments.
         self.marked = True
+        # The languages that a record has more than once, each with its names there, such as pt-BR and pt-PT.
+        self.rivals: dict[str, Sequence[str]] = {}
 
     def check_holds(self, language: str | None, remedy: str) -> None:
         """Refuse a file whose markup states other languages, or several where none is chosen."""
@@ -25,6 +31,19 @@ class CorpusFile(ABC):
             held = ", ".join(map(describe, self.languages))
             lack = f", but no {describe(language)}" if language else ""
             raise UserError(f"{self.name} holds {held}{lack}. {remedy}")
+        self.check_single(language)
+
+    def check_single(self, language: str | None) -> None:
+        """Refuse to pick one of two texts in the language."""
+        if language in self.rivals:
+            raise UserError(
+                f"{self.name} has {describe(language)} more than once: {', '.join(self.rivals[language])}. "
+                f'Call the one to use "{language}", or remove the others.'
+            )
+
+    def file_order(self, language: str | None) -> list[int] | None:
+        """Where documents take turns in the file: the numbers of the segments of `documents`, as they stand there."""
+        return None
 
     def references(self) -> dict[str, "CorpusFile"]:
         """Each reference by its name, where the file holds named ones."""

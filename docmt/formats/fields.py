@@ -1,7 +1,7 @@
 """What the name of a column, a JSON key or a TMX property says: a language, or a record's document."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 
 from langcodes import find_name, tag_is_valid
 
+from docmt.document import clean_segment
 from docmt.errors import UserError
 from docmt.languages import find_language, find_pairs
 
@@ -26,19 +27,27 @@ def named_pair(file: str) -> tuple[str, str] | None:
     return next(iter(find_pairs(Path(file).name).values()), None)
 
 
-def text_fields(names: Sequence[str], pair: tuple[str, str] | None) -> dict[str, int]:
-    """Each language, with the number of its field. `source` and `target` stand for those of `pair` that have none.
-
-    Of two fields in one language, the plainer name counts, so `de` before `de_mt`, and then the first.
-    """
-    fields: dict[str, int] = {}
-    for number, name in sorted(enumerate(names), key=lambda field: len(_telling_words(field[1]))):
-        if language := _field_language(name):
-            fields.setdefault(language, number)
+def text_fields(names: Sequence[str], pair: tuple[str, str] | None) -> dict[str, list[int]]:
+    """Each language, with the numbers of its plainest fields. `source` and `target` stand for those of `pair`."""
+    named = [(_field_language(name), number) for number, name in enumerate(names)]
+    fields = plainest([(language, names[number], number) for language, number in named if language])
     for number, name in enumerate(names):
         if pair and (role := _ROLES.get(name.strip().lower())) is not None:
-            fields.setdefault(pair[role], number)
+            fields.setdefault(pair[role], [number])
     return dict(sorted(fields.items(), key=lambda field: field[1]))
+
+
+def plainest(fields: Iterable[tuple[str, str, int]]) -> dict[str, list[int]]:
+    """From each field's language, name and number. `de` counts before `de-AT`, and that before `de_mt`."""
+    ranked: dict[str, dict[tuple[int, bool], list[int]]] = {}
+    for language, name, number in fields:
+        words = _telling_words(name)
+        ranked.setdefault(language, {}).setdefault((len(words), "-" in "".join(words)), []).append(number)
+    return {language: ranks[min(ranks)] for language, ranks in ranked.items()}
+
+
+def is_document_field(name: str) -> bool:
+    return _plain(name) in _DOCUMENT_FIELDS
 
 
 def language_field(language: str) -> str:
@@ -57,17 +66,28 @@ class DocumentField:
         except re.error as error:
             raise UserError(f'--doc-id: "{pattern[0]}" is not a regular expression ({error}). Correct it.') from error
 
-    def find(self, fields: Mapping[str, Any]) -> str | None:
+    def find(self, fields: Iterable[str]) -> str | None:
         """The name of the field that gives the record's document."""
         return _find(tuple(fields), self.name)
 
     def was_named(self, field: str | None) -> bool:
         return field is not None and _plain(field) == _plain(self.name)
 
-    def read(self, fields: Mapping[str, Any], file: str, line: int) -> str | None:
-        field = self.find(fields)
+    def advice(self, example: str) -> str:
+        """For ids that group nothing, such as `example`."""
+        numbered = re.fullmatch(r".+([\W_])\d+", example)
+        option = f"'{self.name}:(.+){re.escape(numbered[1])}'" if numbered else f"{self.name}:REGEX"
+        return (
+            f'{self.name} differs in every record, such as "{example}". '
+            f"If a part of it names the document, give --doc-id {option}."
+        )
+
+    def read(self, fields: Mapping[str, Any], field: str | None, file: str, line: int) -> str | None:
+        """The id in the `field` that `find` gave."""
         value = None if field is None else fields[field]
-        name = "" if value is None or isinstance(value, list | dict) else str(value).strip()
+        # pandas writes a missing value as NaN.
+        is_missing = value is None or isinstance(value, list | dict) or value != value
+        name = "" if is_missing else clean_segment(str(value))
         if not (name and self._pattern and self.was_named(field)):
             return name or None
         if match := self._pattern.search(name):
@@ -78,7 +98,7 @@ class DocumentField:
 @cache
 def _field_language(name: str) -> str | None:
     """Of a name such as `de`, `German`, `text_de` or `Target (de-DE)`, but not `de_id` or `de_file`."""
-    words = _telling_words(name)
+    words = _telling_words(name := clean_segment(name))
     if not words or not _NOT_LANGUAGES.isdisjoint(map(str.lower, words)):
         return None
     language = find_language("_".join(words)) or find_language(" ".join(words))
@@ -109,4 +129,4 @@ def _find(names: tuple[str, ...], wanted: str) -> str | None:
 @lru_cache(maxsize=256)
 def _plain(name: str) -> str:
     """TMX starts the names of its users' properties with `x-`."""
-    return re.sub(r"[\W_]", "", name.lower().removeprefix("x-"))
+    return re.sub(r"[\W_]", "", clean_segment(name).lower().removeprefix("x-"))

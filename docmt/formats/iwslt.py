@@ -1,53 +1,52 @@
-"""IWSLT's XML: a `<srcset>`, `<refset>` or `<tstset>` of `<doc>` elements that hold `<seg>` elements."""
+"""IWSLT's XML, and that of NIST and CWMT, who put several references in a file."""
 
-from collections.abc import Mapping
-from copy import deepcopy
 from pathlib import Path
 
-from docmt.document import Document
-from docmt.errors import UserError
-from docmt.formats.base import CorpusFile, NotACorpusError
+from lxml import etree
+
+from docmt.formats.base import NotACorpusError
 from docmt.formats.content import Content
-from docmt.formats.safe_xml import parse, read_segments, serialise, write_segments
+from docmt.formats.mteval import SETS, SYSTEM, Entry, MtevalFile, as_output
+from docmt.formats.safe_xml import parse, read_segments, serialise, stream_elements, write_segments
 from docmt.languages import english_name, find_language
 
-_SETS = ("srcset", "refset", "tstset")
+_DOC = ("doc", "DOC")
 
 
-class IwsltXml(CorpusFile):
+class IwsltXml(MtevalFile):
     def __init__(self, name: str, data: bytes | Path) -> None:
         super().__init__(name)
-        self.root = parse(Content(name, data))
-        sets = list(self.root.iter(*_SETS))
-        if len(sets) != 1:
-            raise (UserError if sets else NotACorpusError)(
-                f"{name} has {len(sets)} <srcset>, <refset> or <tstset> elements, and IWSLT XML has one. "
-                "Give each set a file of its own, or give WMT XML or TMX."
+        self._content, entries = Content(name, data), []
+        for element in stream_elements(self._content, *_DOC, looking_at="seg"):
+            if element.tag == "seg":
+                if next(element.iterancestors(*_DOC), None) is None:
+                    raise self._stray_segment(element.sourceline)
+            elif (holder := _set_of(element)) is not None:
+                document = read_segments(element.get("docid"), element)
+                entries.append(Entry(document, holder.tag, {**holder.attrib, **element.attrib}))
+        if not entries:
+            raise NotACorpusError(
+                f"{name} has no <doc> in a <srcset>, <refset> or <tstset>. Give IWSLT's XML, WMT's XML or TMX."
             )
-        for segment in self.root.iter("seg"):
-            if next(segment.iterancestors("doc"), None) is None:
-                raise UserError(f"{name}:{segment.sourceline}: this <seg> is outside any <doc>. Move it into one.")
-        self.languages = set_languages(sets[0].tag, sets[0].attrib)
-
-    def documents(self, language: str | None) -> list[Document]:
-        return [read_segments(doc.get("docid"), doc) for doc in self.root.iter("doc")]
+        self._hold_entries(entries)
 
     def translated(self, translations: list[list[str]], source: str, target: str) -> str:
-        root = deepcopy(self.root)
-        for doc, texts in zip(root.iter("doc"), translations, strict=True):
-            write_segments(doc, texts)
-        result = next(root.iter(*_SETS))
-        result.tag = "tstset"
-        result.attrib.pop("refid", None)
-        result.attrib.update({"srclang": _spelt(source), "trglang": _spelt(target), "sysid": "docmt"})
+        root = parse(self._content)
+        docs = [doc for doc in root.iter(*_DOC) if _set_of(doc) is not None]
+        for number, texts in zip(self._numbers[self._version(source)], translations, strict=True):
+            write_segments(doc := docs[number], texts)
+            if "sysid" in doc.attrib:
+                doc.set("sysid", SYSTEM)
+            holder = _set_of(doc)
+            attributes = as_output(holder.attrib, _spelt(source), _spelt(target))
+            holder.tag = "tstset"
+            holder.attrib.clear()
+            holder.attrib.update(attributes)
         return serialise(root)
 
 
-def set_languages(tag: str, attributes: Mapping[str, str]) -> list[str]:
-    """The language of a set's text, if it states one. WMT writes "any" for none, which is also Anyin's code."""
-    stated = attributes.get("srclang" if tag == "srcset" else "trglang", "any")
-    language = None if stated.lower() == "any" else find_language(stated)
-    return [language] if language else []
+def _set_of(doc: etree._Element) -> etree._Element:
+    return next(doc.iterancestors(*SETS), None)
 
 
 def _spelt(language: str) -> str:

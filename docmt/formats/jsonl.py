@@ -16,21 +16,24 @@ class JsonLines(ObjectFile):
     def records(self) -> Iterator[Record]:
         lines = ((number, line) for number, line in enumerate(self._content.lines(), start=1) if line.strip())
         for earlier, (number, line) in enumerate(lines):
-            yield self._record(number, self._parse(number, line), is_first=not earlier)
+            yield self._record(number, self._parse(number, line, is_first=not earlier), is_first=not earlier)
 
     def translated(self, translations: list[list[str]], source: str, target: str) -> str:
         return _dump(self._translated_objects(translations, source, target))
 
-    def _parse(self, number: int, line: str) -> Any:
+    def _parse(self, number: int, line: str, *, is_first: bool) -> Any:
         try:
             fields = json.loads(line)
             if "\\ud" in line or "\\uD" in line:
                 _dump([fields]).encode()  # Fails on half of a surrogate pair, which no later step could write.
         except (ValueError, RecursionError) as error:
             # Settings and metadata are JSON too, but spread over many lines.
-            refusal = NotACorpusError if number == 1 and line.strip() in ("{", "[") else UserError
+            if is_first and line.strip() in ("{", "["):
+                raise NotACorpusError(
+                    f"{self.name} spreads its JSON over several lines. Write each record on one line, as {EXAMPLE}"
+                ) from error
             cause = getattr(error, "msg", error)
-            raise refusal(f"{self.name}:{number}: not valid JSON ({cause}). Write each line as {EXAMPLE}") from error
+            raise UserError(f"{self.name}:{number}: not valid JSON ({cause}). Write each line as {EXAMPLE}") from error
         return fields
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from docmt.errors import UserError
 from docmt.formats.base import NotACorpusError
-from docmt.formats.fields import language_field, named_pair, text_fields
+from docmt.formats.fields import language_field, named_pair, plainest, text_fields
 from docmt.formats.records import Record, RecordFile
 from docmt.languages import find_language
 
@@ -18,44 +18,71 @@ _NESTED = "translation"
 
 
 class ObjectFile(RecordFile):
-    def check_holds(self, language: str | None, remedy: str) -> None:
-        super().check_holds(language, remedy)
-        for record in self.records():
-            if language and record.is_document and language not in record.texts:
-                raise UserError(
-                    f'{self.name}:{record.line}: there is no "{language}" text. Add it or remove this line.'
-                )
-
     def _record(self, line: int, fields: Any, *, is_first: bool) -> Record:
         holder = _holder(fields) if isinstance(fields, dict) else {}
-        keys = _language_keys(tuple(holder), holder is not fields, self.name)
-        texts = {language: holder[key] for language, key in keys.items() if isinstance(holder[key], list)}
-        if is_document := bool(texts) and _is_document(holder, keys):
-            texts = {language: ["" if text is None else text for text in texts[language]] for language in texts}
-        else:
-            texts = {language: [holder[key]] for language, key in keys.items() if isinstance(holder[key], str)}
-        if not texts and not all(holder.get(key, False) is None for key in keys.values() or [_NESTED]):
+        keys, rivals = _language_keys(tuple(holder), holder is not fields, self.name)
+        self.rivals |= rivals
+        texts = {language: [holder[key]] for language, key in keys.items() if isinstance(holder[key], str)}
+        if len(texts) == len(keys) > 0:
+            return Record(line, texts, fields)
+        if _is_document(holder, keys):
+            lists = {language: key for language, key in keys.items() if isinstance(holder[key], list)}
+            return Record(
+                line, {code: self._segments(line, key, holder[key]) for code, key in lists.items()}, fields, True
+            )
+        for language, key in keys.items():
+            # A spreadsheet makes a number of a cell such as "2024". A key such as `no` never has text.
+            if language in self.languages and type(holder[key]) in (int, float) and not _is_null(holder[key]):
+                texts[language] = [str(holder[key])]
+        if not texts and not _is_empty(fields, [holder[key] for key in keys.values()]):
             refusal = NotACorpusError if is_first else UserError
-            raise refusal(f"{self.name}:{line}: no key is a language that has text. Write each record as {EXAMPLE}")
-        for language, segments in texts.items() if is_document else ():
-            if not all(isinstance(segment, str) for segment in segments):
-                raise UserError(
-                    f'{self.name}:{line}: "{keys[language]}" holds something other than text. Quote each segment.'
-                )
-        return Record(line, texts, fields, is_document)
+            cause = "no key is a language that has text" if isinstance(fields, dict) else "this is not one object"
+            raise refusal(f"{self.name}:{line}: {cause}. Write each record as {EXAMPLE}")
+        return Record(line, texts, fields)
+
+    def _segments(self, line: int, key: str, values: list[Any]) -> list[str]:
+        segments = ["" if _is_null(value) else value for value in values]
+        if not all(isinstance(segment, str) for segment in segments):
+            raise UserError(f'{self.name}:{line}: "{key}" holds something other than text. Quote each segment.')
+        return segments
 
     def _translated_objects(self, translations: list[list[str]], source: str, target: str) -> list[dict[str, Any]]:
+        """A record without the source stays as it is."""
         objects = []
         for record, segments in zip(self.records(), self._deal(translations, source), strict=True):
             objects.append(fields := dict(record.fields))
             holder = _holder(fields)
-            if keys := _language_keys(tuple(holder), holder is not fields, self.name):  # Or `translation` is null.
-                holder[keys.get(target, language_field(target))] = segments if record.is_document else segments[0]
+            keys, rivals = _language_keys(tuple(holder), holder is not fields, self.name)
+            if source in record.texts:
+                key = keys[target] if target in keys and target not in rivals else language_field(target)
+                holder[key] = segments if record.is_document else segments[0]
         return objects
 
 
+def may_hold_text(key: str, file: str) -> bool:
+    return key.lower() == _NESTED or bool(text_fields([key], named_pair(file)))
+
+
 def _holder(fields: dict[str, Any]) -> dict[str, Any]:
-    return fields[_NESTED] if isinstance(fields.get(_NESTED), dict) else fields
+    nested = fields.get(_nested_key(tuple(fields)))
+    return nested if isinstance(nested, dict) else fields
+
+
+@lru_cache(maxsize=256)
+def _nested_key(keys: tuple[str, ...]) -> str:
+    return next((key for key in keys if key.lower() == _NESTED), _NESTED)
+
+
+def _is_null(value: Any) -> bool:
+    """pandas writes a missing value as NaN."""
+    return value is None or value != value
+
+
+def _is_empty(fields: Any, texts: list[Any]) -> bool:
+    """An empty row, as a table that was turned into objects has it."""
+    if not isinstance(fields, dict):
+        return False
+    return fields.get(_NESTED, False) is None or all(map(_is_null, texts or fields.values()))
 
 
 def _is_document(holder: dict[str, Any], keys: dict[str, str]) -> bool:
@@ -65,8 +92,13 @@ def _is_document(holder: dict[str, Any], keys: dict[str, str]) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _language_keys(keys: tuple[str, ...], nested: bool, file: str) -> dict[str, str]:
-    """Each language, with its key. Under `translation`, even `id` is a language."""
+def _language_keys(keys: tuple[str, ...], nested: bool, file: str) -> tuple[dict[str, str], dict[str, list[str]]]:
+    """Each language with its key, and those that have several. Under `translation`, even `id` is a language."""
     if nested:
-        return {language: key for key in keys if (language := find_language(key))}
-    return {language: keys[number] for language, number in text_fields(keys, named_pair(file)).items()}
+        found = plainest((code, key, number) for number, key in enumerate(keys) if (code := find_language(key)))
+    else:
+        found = text_fields(keys, named_pair(file))
+    named = {language: [keys[number] for number in numbers] for language, numbers in found.items()}
+    return {code: names[0] for code, names in named.items()}, {
+        code: names for code, names in named.items() if names[1:]
+    }

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from docmt.errors import UserError
-from docmt.formats.objects import ObjectFile
+from docmt.formats.base import NotACorpusError
+from docmt.formats.objects import ObjectFile, may_hold_text
 from docmt.formats.records import Record
 
 _ROWS_AT_ONCE = 1_024
@@ -14,7 +15,15 @@ _ROWS_AT_ONCE = 1_024
 class Parquet(ObjectFile):
     def records(self) -> Iterator[Record]:
         with self._open() as file:
-            rows = (fields for batch in file.iter_batches(_ROWS_AT_ONCE) for fields in batch.to_pylist())
+            # Other columns may be large, as audio is, or of a type that Python lacks.
+            names = file.schema_arrow.names
+            wanted = [name for name in names if may_hold_text(name, self.name) or name == self._field.find(names)]
+            if not any(may_hold_text(name, self.name) for name in names):
+                raise NotACorpusError(
+                    f"{self.name}: no column is a language ({', '.join(names)}). Name each by its language's code."
+                )
+            batches = file.iter_batches(_ROWS_AT_ONCE, columns=wanted, use_threads=False)
+            rows = (dict.fromkeys(names) | fields for batch in batches for fields in batch.to_pylist())
             for number, fields in enumerate(rows, start=1):
                 yield self._record(number, fields, is_first=number == 1)
 
@@ -26,9 +35,9 @@ class Parquet(ObjectFile):
         with self._open() as file:
             table = file.read()
         columns = dict(zip(table.column_names, table.columns, strict=True))
-        for name in objects[0] if objects else ():
+        for name in dict.fromkeys(name for fields in objects for name in fields if may_hold_text(name, self.name)):
             # A column that has not changed keeps its type.
-            if (values := [fields[name] for fields in objects]) != (name in columns and columns[name].to_pylist()):
+            if (values := [fields.get(name) for fields in objects]) != (name in columns and columns[name].to_pylist()):
                 columns[name] = values
         written = pyarrow.BufferOutputStream()
         pyarrow.parquet.write_table(pyarrow.table(columns), written)
@@ -41,5 +50,5 @@ class Parquet(ObjectFile):
         with self._content.open() as stream:
             try:
                 yield pyarrow.parquet.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
-            except (pyarrow.ArrowException, OSError, UnicodeDecodeError) as error:
+            except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
                 raise UserError(f"{self.name} is not readable Parquet ({error}). Copy or download it again.") from error

@@ -25,11 +25,19 @@ def root_tag(content: Content) -> str:
         return root.tag.rpartition("}")[2]
 
 
-def stream_elements(content: Content, tag: str) -> Iterator[etree._Element]:
-    """Each is discarded when the next is read, so the file may be larger than memory."""
+def stream_elements(content: Content, *tags: str, looking_at: str | None = None) -> Iterator[etree._Element]:
+    """Each is discarded when the next is read, so the file may be larger than memory.
+
+    Those with the tag `looking_at` come too, and stay as long as the element around them.
+    """
     with _refusing(content.name), content.open() as stream:
-        for _, element in etree.iterparse(stream, tag=tag, **_SAFE):
+        for _, element in etree.iterparse(stream, tag=[*tags, looking_at] if looking_at else tags, **_SAFE):
             yield element
+            if element.tag == looking_at:
+                continue
+            if next(element.iterancestors(*tags), None) is not None:
+                tag = etree.QName(element).localname
+                raise UserError(f"{content.name}:{element.sourceline}: this <{tag}> is inside another. Move it out.")
             element.clear(keep_tail=True)
             while element.getprevious() is not None and element.getparent() is not None:
                 del element.getparent()[0]
@@ -61,4 +69,6 @@ def _refusing(name: str) -> Iterator[None]:
     try:
         yield
     except etree.XMLSyntaxError as error:
-        raise UserError(f"{name}:{error.lineno or 1}: not well-formed XML ({error.msg}). Repair the file.") from error
+        is_misdeclared = "encoding" in error.msg.lower()
+        remedy = "Save it as UTF-8, and declare that in its first line." if is_misdeclared else "Repair the file."
+        raise UserError(f"{name}:{error.lineno or 1}: not well-formed XML ({error.msg}). {remedy}") from error

@@ -25,7 +25,8 @@ class Header:
     line: int
     separator: str
     names: list[str]
-    columns: dict[str, int]
+    # For each language, those that have an equal claim to it.
+    columns: dict[str, list[int]]
     # Whether a space follows the separators, as in a typed table. Elsewhere such a space is the cell's own.
     is_padded: bool = False
 
@@ -38,7 +39,7 @@ def find_header(content: Content) -> Header:
         if possible := list(_possible_headers(lines[:_MOST_TITLE_LINES], separator, pair)):
             headers.append(max(possible, key=lambda header: (len(header.columns), len(header.names))))
         elif pair and separator == "\t" and next(filter(str.strip, lines), "").count("\t") == 1:
-            headers.append(Header(0, "\t", list(pair), {pair[0]: 0, pair[1]: 1}))
+            headers.append(Header(0, "\t", list(pair), {pair[0]: [0], pair[1]: [1]}))
     if headers:
         return max(headers, key=lambda header: _likelihood(header, lines))
     raise NotACorpusError(

@@ -19,30 +19,34 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 class Table(RecordFile):
     def records(self) -> Iterator[Record]:
         header, width = self._header, len(self._header.names)
+        self.rivals = {code: [header.names[n] for n in found] for code, found in header.columns.items() if found[1:]}
         # Without a header there is no document column, and empty rows end documents as they do in plain text.
         runs = groupby(self._rows(), lambda row: _is_empty(row[1]))
         by_empty_rows = not header.line and self._has_inner_empty_line()
         for document, rows in enumerate((rows for empty, rows in runs if not empty), start=1):
             for line, cells in rows:
-                if not _is_empty(cells[width:]):
+                if len(cells) > width and not _is_empty(cells[width:]):
                     raise UserError(
                         f"{self.name}:{line}: the row has {len(cells)} cells, and the table has {width} columns. "
                         f"Put quotation marks around a cell that has {header.separator!r} in it."
                     )
                 cells += [""] * (width - len(cells))
-                texts = {language: [cells[column]] for language, column in header.columns.items()}
+                texts = {language: [cells[columns[0]]] for language, columns in header.columns.items()}
                 fields = {"document": document} if by_empty_rows else dict(zip(header.names, cells, strict=False))
                 yield Record(line, texts, fields)
 
     def translated(self, translations: list[list[str]], source: str, target: str) -> str:
         header, dealt = self._header, iter(self._deal(translations, source))
-        column = header.columns.get(target, len(header.names))
-        names = header.names + [language_field(target)] * (target not in header.columns)
+        is_new = target not in header.columns or target in self.rivals
+        column = len(header.names) if is_new else header.columns[target][0]
+        names = header.names + [language_field(target)] * is_new
         rows = [names] if header.line else []
         for _, cells in self._rows():
             if not _is_empty(cells):
                 cells += [""] * (len(names) - len(cells))
-                cells[column] = _as_text(next(dealt)[0], cells[header.columns[source]])
+                [translation], original = next(dealt), cells[header.columns[source][0]]
+                if original.strip():
+                    cells[column] = _as_text(translation, original)
             rows.append(cells)
         text = io.StringIO()
         with self._content.open() as stream:  # Excel reads UTF-8 only after a BOM.

@@ -8,15 +8,15 @@ from docmt.formats.base import CorpusFile
 from docmt.formats.content import Content
 
 _NAMES = "doc|url|keywords|speaker|talkid|title|description|reviewer|translator|transcript"
-_METADATA = re.compile(rf"\s*<(/?(?:{_NAMES}))[\s>/]")
-_ID = re.compile(r"""<talkid>\s*([^<\s]+)|docid=["']([^"']+)""")
+_METADATA = re.compile(rf"\s*<(/?(?:{_NAMES}))[\s>/]", re.IGNORECASE | re.ASCII)
+_ID = re.compile(r"""<talkid>\s*([^<\s]+)|docid=["']([^"']+)""", re.IGNORECASE)
 # Each stands once in a talk, before its text. The reviewer and the translator may follow the text.
 _OPENING = {"doc", "url", "talkid"}
 
 
 def has_tags(content: Content) -> bool:
     first = _METADATA.match(next(filter(str.strip, content.lines()), ""))
-    return first is not None and first[1] in _OPENING
+    return first is not None and first[1].lower() in _OPENING
 
 
 class TrainTags(CorpusFile):
@@ -28,7 +28,7 @@ class TrainTags(CorpusFile):
         starts, rows = list[int](), list[list[int]]()
         seen: set[str] = set()
         for row, line in enumerate(self._lines):
-            tag = match[1] if (match := _METADATA.match(line)) else None
+            tag = match[1].lower() if (match := _METADATA.match(line)) else None
             between_talks = not rows or "/doc" in seen
             if between_talks and not line.strip():
                 continue

@@ -2,20 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import groupby, islice, pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 
 from docmt.document import Document
 from docmt.errors import UserError
 from docmt.formats.base import CorpusFile
 from docmt.formats.content import Content
+from docmt.formats.listing import Span, listed_spans
 
 DOCUMENT_MARK = "<d>"
 # With more lines than this between blank ones, those are gaps in a corpus of sentences.
 _MOST_LINES_BETWEEN_BLANKS = 100_000
-
-# A document's id and its lines.
-Span = tuple[str | None, range]
 
 
 class PlainText(CorpusFile):
@@ -54,8 +52,8 @@ class PlainText(CorpusFile):
 
     def documents(self, language: str | None) -> list[Document]:
         return [
-            Document(name, segments, rows.start + 1, range(rows.start + 1, rows.stop + 1))
-            for (name, rows), segments in zip(self.spans, self.stream(self.spans), strict=True)
+            Document(name, self.lines[rows.start : rows.stop], rows.start + 1, range(rows.start + 1, rows.stop + 1))
+            for name, rows in self.spans
         ]
 
     def translated(self, translations: list[list[str]], source: str, target: str) -> str:
@@ -75,7 +73,7 @@ def divide(sides: Sequence[PlainText], docs: Path | None = None) -> None:
             "Line-aligned files need equal counts: realign them."
         )
     if docs is not None:
-        spans, marked = _listed_spans(docs, longest, shortest.line_count), True
+        spans, marked = listed_spans(docs, longest.name, range(longest.text_end, shortest.line_count + 1)), True
     else:
         spans = _spans_between_breaks(sides, shortest.line_count)
         by_blanks = len(spans) > 1 and all(len(rows) <= _MOST_LINES_BETWEEN_BLANKS for _, rows in spans)
@@ -104,20 +102,3 @@ def _spans_between_breaks(sides: Sequence[PlainText], lines: int) -> list[Span]:
             )
     edges = pairwise([-1, *sorted(breaks), lines])
     return [(None, range(before + 1, after)) for before, after in edges if after > before + 1]
-
-
-def _listed_spans(docs: Path, text: PlainText, lines: int) -> list[Span]:
-    """`docs` holds an id for each line, or the zero-based line at which each document starts."""
-    runs: list[Span] = []
-    entries = 0
-    for entry, equal in groupby(filter(None, map(str.strip, Content(str(docs), docs).lines()))):
-        runs.append((entry, range(entries, entries := entries + len(list(equal)))))
-    if text.text_end <= entries <= lines:
-        return runs
-    starts = [int(entry) for entry, _ in runs if entry and entry.isdecimal()]
-    if len(starts) == entries and starts[:1] == [0] and starts == sorted(set(starts)) and starts[-1] <= lines:
-        return [(None, range(start, stop)) for start, stop in pairwise([*starts, lines]) if start < stop]
-    raise UserError(
-        f"{docs} has {entries:,} entries, which do not describe the {lines:,} lines of {text.name}. "
-        "Give a document id for every line, or rising start offsets that begin with 0."
-    )

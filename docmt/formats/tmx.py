@@ -1,16 +1,20 @@
 """TMX: a translation memory's `<tu>` units, each with a `<tuv>` per language.
 
 An inline code, which stands for the markup of the original file, is read as a placeholder such as `{1}`.
+So are the start and the end of a `<hi>`, whose text is the segment's own.
 """
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 from copy import deepcopy
+from functools import lru_cache
 from itertools import count
+from typing import NamedTuple
 
 from lxml import etree
 
+from docmt.formats.fields import plainest
 from docmt.formats.records import Record, RecordFile
 from docmt.formats.safe_xml import allowed_text, parse, serialise, stream_elements
 from docmt.languages import find_language
@@ -20,28 +24,43 @@ _CODES = {"bpt", "ept", "it", "ph", "ut"}
 _PLACEHOLDER = re.compile(r"(\{\d+\})")
 
 
+class Code(NamedTuple):
+    # The element's name, or `/hi` for the end of a `<hi>`.
+    kind: str
+    element: etree._Element
+
+
 class Tmx(RecordFile):
     def records(self) -> Iterator[Record]:
         for unit in stream_elements(self._content, "{*}tu"):
             fields = {prop.get("type", ""): prop.text for prop in unit.iterchildren("{*}prop")} | dict(unit.attrib)
-            codes = InlineCodes(unit)
-            texts = {language: [codes.read(variant)[0]] for language, variant in _variants(unit).items()}
+            codes, variants = InlineCodes(unit), self._variants(unit)
+            texts = {language: [codes.read(found[0])[0]] for language, found in variants.items()}
             yield Record(unit.sourceline, texts, fields)
 
     def translated(self, translations: list[list[str]], source: str, target: str) -> str:
         root = parse(self._content)
         for unit, [text] in zip(list(root.iter("{*}tu")), self._deal(translations, source), strict=True):
-            variants, codes = _variants(unit), InlineCodes(unit)
+            variants, codes = self._variants(unit), InlineCodes(unit)
             # In the order of reading, so that the placeholders have the same numbers.
-            elements = {language: codes.read(variant)[1] for language, variant in variants.items()}
+            read = {language: codes.read(found[0])[1] for language, found in variants.items()}
             if source in variants:
                 namespace = unit.tag.removesuffix("tu")
                 variant = etree.SubElement(unit, f"{namespace}tuv", {_LANGUAGE: target})
-                _fill(etree.SubElement(variant, f"{namespace}seg"), allowed_text(text), elements[source])
-                if target in variants:
-                    variant.set(_LANGUAGE, _stated_language(variants[target]))
-                    unit.replace(variants[target], variant)
+                _fill(etree.SubElement(variant, f"{namespace}seg"), allowed_text(text), read[source])
+                if len({_stated_language(other).lower() for other in variants.get(target, [])}) == 1:
+                    variant.set(_LANGUAGE, _stated_language(variants[target][0]))
+                    unit.replace(variants[target][0], variant)
         return serialise(root)
+
+    def _variants(self, unit: etree._Element) -> dict[str, list[etree._Element]]:
+        """Each language's `<tuv>`s with the plainest code. Two regions of it are rivals."""
+        variants = list(unit.iterchildren("{*}tuv"))
+        stated = tuple(map(_stated_language, variants))
+        for language, numbers in (found := _by_language(stated)).items():
+            if len(numbers) > 1 and len(names := dict.fromkeys(stated[number].lower() for number in numbers)) > 1:
+                self.rivals[language] = list(names)
+        return {language: [variants[number] for number in numbers] for language, numbers in found.items()}
 
 
 class InlineCodes:
@@ -49,59 +68,74 @@ class InlineCodes:
 
     def __init__(self, unit: etree._Element) -> None:
         self._placeholders: dict[tuple[str, str, int], str] = {}
-        self._unused = (f"{{{number}}}" for number in count(1) if f"{{{number}}}" not in "".join(unit.itertext()))
+        self._unused = _unused_placeholders(unit)
 
-    def read(self, variant: etree._Element) -> tuple[str, dict[str, etree._Element]]:
-        """The text, and the element that each of its placeholders stands for."""
-        parts, elements = [], {}
+    def read(self, variant: etree._Element) -> tuple[str, dict[str, Code]]:
+        """The text, and the code that each of its placeholders stands for."""
+        segment = next(variant.iterchildren("{*}seg"), None)
+        if segment is None or not len(segment):
+            return "" if segment is None else segment.text or "", {}
+        parts, codes = [], {}
         seen: Counter[tuple[str, str]] = Counter()
         opened: dict[str | None, str] = {}
-        for part in _parts(variant.find("{*}seg")):
-            if not isinstance(part, str):
+        for part in _parts(segment):
+            if isinstance(part, Code):
                 # `x` matches codes across languages, and `i` matches a closing code to its opening one.
-                kind, identity = etree.QName(part).localname, part.get("x") or "".join(part.itertext())
+                kind, element = part
+                identity = element.get("x") or ("".join(element.itertext()) if kind in _CODES else "")
                 if kind in ("bpt", "ept"):
-                    identity = opened.setdefault(part.get("i"), identity)
+                    identity = opened.setdefault(element.get("i"), identity)
                 seen[kind, identity] += 1
-                code = kind, identity, seen[kind, identity]
-                if code not in self._placeholders:
-                    self._placeholders[code] = next(self._unused)
-                elements[self._placeholders[code]] = part
-                part = self._placeholders[code]
+                key = kind, identity, seen[kind, identity]
+                if key not in self._placeholders:
+                    self._placeholders[key] = next(self._unused)
+                codes[self._placeholders[key]] = part
+                part = self._placeholders[key]
             parts.append(part)
-        return "".join(parts), elements
+        return "".join(parts), codes
 
 
-def _variants(unit: etree._Element) -> dict[str, etree._Element]:
-    """Of two regions of one language, the first."""
-    variants: dict[str, etree._Element] = {}
-    for variant in unit.iterchildren("{*}tuv"):
-        if language := find_language(_stated_language(variant)):
-            variants.setdefault(language, variant)
-    return variants
+def _unused_placeholders(unit: etree._Element) -> Iterator[str]:
+    written = set(_PLACEHOLDER.findall("".join(unit.itertext())))
+    yield from (placeholder for number in count(1) if (placeholder := f"{{{number}}}") not in written)
+
+
+@lru_cache(maxsize=256)
+def _by_language(stated: tuple[str, ...]) -> dict[str, list[int]]:
+    return plainest((language, name, number) for number, name in enumerate(stated) if (language := find_language(name)))
 
 
 def _stated_language(variant: etree._Element) -> str:
     return variant.get(_LANGUAGE) or variant.get("lang", "")  # The second is TMX 1.1's.
 
 
-def _parts(element: etree._Element | None) -> Iterator[str | etree._Element]:
-    """Text and inline codes, in order. The text within a `<hi>` is the segment's own."""
-    if element is not None:
-        yield element.text or ""
-        for child in element:
-            if isinstance(child.tag, str):  # Not a comment.
-                yield from [child] if etree.QName(child).localname in _CODES else _parts(child)
-            yield child.tail or ""
+def _parts(element: etree._Element) -> Iterator[str | Code]:
+    """Text and inline codes, in order."""
+    yield element.text or ""
+    for child in element:
+        if isinstance(child.tag, str):  # Not a comment.
+            kind = etree.QName(child).localname
+            if kind in _CODES:
+                yield Code(kind, child)
+            else:
+                yield from [Code("hi", child), *_parts(child), Code("/hi", child)] if kind == "hi" else _parts(child)
+        yield child.tail or ""
 
 
-def _fill(segment: etree._Element, text: str, elements: dict[str, etree._Element]) -> None:
-    segment.text = ""
+def _fill(segment: etree._Element, text: str, codes: dict[str, Code]) -> None:
+    """An end without its `<hi>` is passed over, and a `<hi>` without its end runs to the segment's."""
+    holder = segment
     for part in _PLACEHOLDER.split(text):
-        if part in elements:
-            segment.append(deepcopy(elements[part]))
-            segment[-1].tail = ""
-        elif len(segment):
-            segment[-1].tail += part
+        kind, element = codes.get(part, (None, None))
+        if element is None:
+            if (last := next(holder.iterchildren(reversed=True), None)) is None:
+                holder.text = (holder.text or "") + part
+            else:
+                last.tail = (last.tail or "") + part
+        elif kind == "hi":
+            holder = etree.SubElement(holder, element.tag, element.attrib)
+        elif kind == "/hi":
+            holder = holder if holder is segment else holder.getparent()
         else:
-            segment.text += part
+            holder.append(code := deepcopy(element))
+            code.tail = None

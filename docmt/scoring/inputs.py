@@ -11,7 +11,7 @@ from docmt.document import Document
 from docmt.errors import UserError
 from docmt.formats import read_file, share_boundaries
 from docmt.formats.base import CorpusFile
-from docmt.progress import log
+from docmt.progress import counted, log
 from docmt.scoring.comparison import Comparison, Text
 from docmt.scoring.placement import Frame
 
@@ -66,6 +66,8 @@ def read_comparison(inputs: Inputs) -> Comparison:
         if comparison.source and source_language in version.file.languages:
             _check_order(frame.cut(name, version.file, source_language), comparison.source, source.name)
     _note_missing_documents(comparison)
+    if first.file.blank_is_missing:
+        _blank_unreferenced(comparison)
     return comparison
 
 
@@ -80,7 +82,7 @@ def _versions(
         if paths and not named[role] and any(named.values()):
             raise UserError(f"{path} holds no {lack}.")
         parts = [_Version(path, name, part) for name, part in named[role].items()]
-        in_language = [version for version in parts if language in version.file.languages]
+        in_language = [v for v in parts if not (language and v.file.languages) or language in v.file.languages]
         found += in_language or parts or [_Version(path, None, files[path])] * bool(paths)
     if not found:
         raise UserError(f"There is no {lack}.")
@@ -143,9 +145,24 @@ def _check_order(translated: Text, source: Text, source_file: str) -> None:
         )
 
 
+def _blank_unreferenced(comparison: Comparison) -> None:
+    """Text that no reference translates would count as wrong throughout. Blank, it counts for nothing."""
+    blanked = set()
+    for number, ours in enumerate(comparison.references[0].documents):
+        for system in comparison.systems if not all(ours) else ():
+            theirs = system.documents[number]
+            for row in range(len(theirs)) if len(theirs) == len(ours) else ():
+                if theirs[row] and not ours[row]:
+                    theirs[row] = ""
+                    blanked.add((number, row))
+    if blanked:
+        title = comparison.titles[min(blanked)[0]]
+        log.warning('Leaving out %s without a reference, the first in "%s".', counted(len(blanked), "segment"), title)
+
+
 def _note_missing_documents(comparison: Comparison) -> None:
     for system in comparison.systems:
         rows = zip(comparison.titles, comparison.references[0].documents, system.documents, strict=True)
         if missing := [title for title, ours, theirs in rows if any(ours) and not any(theirs)]:
-            message = '%s has no text for %d %s(s), such as "%s". They count as empty translations.'
-            log.warning(message, system.name, len(missing), comparison.unit, missing[0])
+            message = '%s has no text for %s, such as "%s". That counts as an empty translation.'
+            log.warning(message, system.name, counted(len(missing), comparison.unit), missing[0])

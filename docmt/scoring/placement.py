@@ -2,11 +2,12 @@
 
 from itertools import islice
 
-from docmt.document import Document, clean_segment
+from docmt.document import clean_segment
 from docmt.errors import UserError
 from docmt.formats.base import CorpusFile
 from docmt.formats.parallel import in_same_order
 from docmt.formats.text import PlainText, is_break, is_mark
+from docmt.progress import counted
 from docmt.scoring.comparison import Text
 
 
@@ -14,7 +15,7 @@ class Frame:
     """The reference's documents, less the empty ones. Where it marks none, each segment is one."""
 
     def __init__(self, reference: CorpusFile, language: str | None) -> None:
-        self.reference, self.documents = reference, reference.documents(language)
+        self.reference, self.language, self.documents = reference, language, reference.documents(language)
         if not any(segment.strip() for document in self.documents for segment in document.segments):
             raise UserError(f"{reference.name} holds no text. Give the reference translation with --ref.")
 
@@ -26,7 +27,7 @@ class Frame:
 
     def cut(self, name: str, file: CorpusFile, language: str | None) -> Text:
         """A document that the file leaves empty gets a blank for each segment."""
-        placed = _place(file, file.documents(language), self.reference, self.documents)
+        placed = _place(file, language, self.reference, self.language)
         documents = [
             [*map(clean_segment, theirs)] or [""] * len(ours.segments)
             for ours, theirs in zip(self.documents, placed, strict=True)
@@ -36,9 +37,10 @@ class Frame:
 
 
 def _place(
-    output: CorpusFile, own: list[Document], reference: CorpusFile, documents: list[Document]
+    output: CorpusFile, language: str | None, reference: CorpusFile, reference_language: str | None
 ) -> list[list[str]]:
-    """The segments of the output's `own` documents, for each of the reference's `documents`."""
+    """The output's segments, for each of the reference's documents."""
+    own, documents = output.documents(language), reference.documents(reference_language)
     both_marked = output.marked and reference.marked
     if both_marked and not isinstance(output, PlainText) and not isinstance(reference, PlainText):
         return [document.segments for document in in_same_order(reference, documents, output, own)]
@@ -51,18 +53,13 @@ def _place(
         return [document.segments for document in own]
     if len(segments) == sum(lengths):
         # A table's rows may take turns between documents, and the other file then follows the rows.
-        in_file = segments if isinstance(output, PlainText) else [segments[row] for row in _in_file_order(own)]
-        remaining = (segment for _, segment in sorted(zip(_in_file_order(documents), in_file, strict=True)))
+        in_file = [segments[row] for row in output.file_order(language) or range(len(segments))]
+        rows = reference.file_order(reference_language)
+        remaining = (segment for _, segment in sorted(zip(rows, in_file, strict=True))) if rows else iter(in_file)
         return [[*islice(remaining, length)] for length in lengths]
     if reference.marked and len(own) == 1 and len(segments) == len(documents):
         return [[whole_document] for whole_document in segments]
     raise _mismatch(output, reference, len(segments), lengths)
-
-
-def _in_file_order(documents: list[Document]) -> list[int]:
-    """The numbers of all the segments, by their lines."""
-    lines = [line for document in documents for line in document.segment_lines]
-    return sorted(range(len(lines)), key=lines.__getitem__)
 
 
 def _lines(output: PlainText, reference: CorpusFile, lengths: list[int]) -> list[str]:
@@ -95,7 +92,9 @@ def _mismatch(output: CorpusFile, reference: CorpusFile, segments: int, lengths:
                 f"{output.name}:{min(misplaced) + 1}: text stands opposite a document boundary of {reference.name}. "
                 "Realign the files, or give the boundaries with --docs."
             )
-    by_document = f" Document metrics need only its {len(lengths):,} document(s) marked." if reference.marked else ""
+    by_document = (
+        f" Document metrics need only its {counted(len(lengths), 'document')} marked." if reference.marked else ""
+    )
     return UserError(
         f"{output.name} has {segments:,} segments but {reference.name} has {sum(lengths):,}. "
         f"Give one translation per segment of the reference; an empty one is a blank line.{by_document}"

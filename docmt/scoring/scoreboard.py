@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from docmt.choices import SignificanceTest
-from docmt.progress import log
+from docmt.progress import counted, log
 from docmt.scoring.measures import Measure
 from docmt.scoring.metrics.base import Floats
 from docmt.scoring.significance import DRAWS, bootstrap_p, bootstrap_scores, interval, randomisation_p
@@ -92,7 +92,7 @@ def compare(
     tests: set[SignificanceTest] = {test}
     if documents < _FEWEST_FOR_BOOTSTRAP and len(systems) > 1:
         tests.add("randomisation")
-        log.warning("With only %d %s(s), p cannot get below about %.2g.", documents, unit, 2.0 ** (1 - documents))
+        log.warning("With only %s, p cannot get below about %.2g.", counted(documents, unit), 2.0 ** (1 - documents))
     columns = {
         measure.name: _column(measure, [measure.statistics[list(runs), part] for runs in systems.values()], tests)
         for measure in measures
@@ -100,7 +100,7 @@ def compare(
     scores = {system: {name: column[row] for name, column in columns.items()} for row, system in enumerate(systems)}
     method = " and ".join(f"paired {test} ({DRAWS[test]:,} draws)" for test in sorted(tests))
     seeds = " and the seeds" if "bootstrap" in tests and any(len(runs) > 1 for runs in systems.values()) else ""
-    return Scoreboard(measures, scores, f"{method} over {documents:,} {unit}{'s' * (documents > 1)}{seeds}")
+    return Scoreboard(measures, scores, f"{method} over {counted(documents, unit)}{seeds}")
 
 
 def _column(measure: Measure, systems: list[Floats], tests: set[SignificanceTest]) -> list[Score]:

@@ -38,6 +38,7 @@ def paired(tmp_path, monkeypatch):
         ("en-de/train.en", "en-de/train.de"),
         ("x.de-en.src.en", "x.de-en.ref.A.de"),
         ("café.de.paris.en", "café.de.paris.de"),
+        ("en/cafe\u0301.txt", "de/café.txt"),
         ("how-to-be-happy.en", "how-to-be-happy.de"),
         ("en/histoire-de-la-rue.txt", "de/histoire-de-la-rue.txt"),
         ("en/rio-de-janeiro.txt", "de/rio-de-janeiro.txt"),

@@ -60,6 +60,8 @@ def test_a_stray_blank_line_in_a_large_corpus_marks_no_document(gathered):
             {},
             r"holds French \(fr\), German \(de\), and not two of en, de",
         ),
+        ({"x.csv": "en,de-AT,de-CH\na,b,c\n"}, {}, "more than once: de-AT, de-CH"),
+        ({"x.csv": "en,de\na,b\n"}, {"docs": "ids"}, "no train file is that"),
         ({"x.tsv": "key\ten\tde\n1\ta\tA\n1\tb\tB\n"}, {"doc_id": "kye"}, "--doc-id kye groups no"),
         (
             {

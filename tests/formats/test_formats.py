@@ -1,50 +1,22 @@
-import contextlib
 import gzip
-import json
 import random
-from html import escape
+import unicodedata
 
 import pytest
 
+from docmt.document import clean_segment
 from docmt.errors import UserError
-from docmt.formats import READERS, read_file
+from docmt.formats import read_file
 from docmt.formats.content import output_bytes
 from docmt.formats.text import PlainText, divide
+from tests.formats.samples import DOCUMENTS, SAMPLES, read, segments
 
-DOCUMENTS = [["Grüß dich.", "A & B <c>"], ["Zwei\u2028Zeilen\x85hier"]]
-SAMPLES = {
-    "text": "Grüß dich.\nA & B <c>\n\nZwei\u2028Zeilen\x85hier\n",
-    "jsonl": "".join(
-        json.dumps({"id": f"t{n}", "de": d, "year": 9}, ensure_ascii=False) + "\n" for n, d in enumerate(DOCUMENTS)
-    ),
-    "xml": '<?xml version="1.0" encoding="UTF-8"?>\n<mteval><srcset srclang="german">\n'
-    '<doc docid="t0"><title>Titel</title><seg id="1">Grüß dich.</seg>\n<seg id="2">A &amp; B &lt;c></seg></doc>\n'
-    '<doc docid="t1"><seg id="1">Zwei\u2028Zeilen\x85hier</seg></doc></srcset></mteval>\n',
-    "wmt.xml": '<dataset><collection><doc id="t0" domain="news"><src lang="de"><p><seg>Grüß dich.</seg></p>\n'
-    '<p><seg>A &amp; B &lt;c></seg></p></src></doc>\n<doc id="t1"><src lang="de"><seg>Zwei\u2028Zeilen\x85hier</seg>'
-    "</src></doc></collection></dataset>\n",
-    "sgm": '<srcset setid="x" srclang="any">\n<DOC docid="t0"><hl>\n<seg id="1">Grüß dich.</seg></hl>\n'
-    '<seg id=2>A & B <c></seg>\n</DOC>\n<doc docid=t1><seg id="1">Zwei\u2028Zeilen\x85hier</seg></doc></srcset>\n',
-    "tags": "<url>a</url>\n<talkid>t0</talkid>\nGrüß dich.\nA & B <c>\n<reviewer></reviewer>\n"
-    "<url>b</url>\n<talkid>t1</talkid>\nZwei\u2028Zeilen\x85hier\n",
-    "tsv": "doc_id\tde\nt0\tGrüß dich.\nt0\tA & B <c>\nt1\tZwei\u2028Zeilen\x85hier\n",
-    "csv": 'German,Document\n"Grüß dich.",t0\nZwei\u2028Zeilen\x85hier,t1\nA & B <c>,t0\n',
-    "rows.jsonl": "".join(
-        json.dumps({"doc": f"t{n}", "translation": {"de": text}}) + "\n" for n, d in enumerate(DOCUMENTS) for text in d
-    ),
-    "tmx": '<?xml version="1.0"?>\n<tmx><header/><body>\n'
-    + "".join(
-        f'<tu><prop type="x-document">t{n}</prop><tuv xml:lang="de-AT"><seg>{escape(text)}</seg></tuv></tu>\n'
-        for n, document in enumerate(DOCUMENTS)
-        for text in document
-    )
-    + "</body></tmx>\n",
-}
 KEPT = {"text": "\n\n", "xml": "<title>Titel</title>", "wmt.xml": 'domain="news"', "sgm": "<hl>"}
 SAVED_AS = {
     "clean": str.encode,
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
+    "nfd": lambda text: unicodedata.normalize("NFD", text).encode(),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "gzip": lambda text: gzip.compress(text.encode()),
     "no final newline": lambda text: text.rstrip("\n").encode(),
@@ -52,20 +24,18 @@ SAVED_AS = {
 }
 
 
-def read(kind, data):
-    return READERS[{"sgm": "sgml"}.get(kind, kind.rpartition(".")[2])]("f", data)
-
-
-def segments(file, language="de"):
-    return [document.segments for document in file.documents(language)]
-
-
 @pytest.mark.parametrize("saved_as", SAVED_AS)
 @pytest.mark.parametrize("kind", SAMPLES)
 def test_files_as_people_save_them(kind, saved_as, tmp_path):
     path = tmp_path / f"Büro notes.{kind.upper()}{'.gz' * (saved_as == 'gzip')}"
     path.write_bytes(SAVED_AS[saved_as](SAMPLES[kind]))
-    assert segments(read_file(path)) == DOCUMENTS
+    assert [[*map(clean_segment, document)] for document in segments(read_file(path))] == DOCUMENTS
+
+
+@pytest.mark.parametrize("kind", sorted(SAMPLES.keys() - {"rows.jsonl"}))
+def test_windows_1252_is_named_as_the_cause(kind):
+    with pytest.raises(UserError, match=r"f:\d+: .*Save it as UTF-8"):
+        read(kind, SAMPLES[kind].encode("cp1252", "replace"))
 
 
 @pytest.mark.parametrize("kind", SAMPLES)
@@ -82,12 +52,17 @@ def test_a_translation_reads_back_and_keeps_the_rest(kind):
         ("text", "ok\nGrüß".encode("cp1252"), "f:2: byte 0xfc .* Save it as UTF-8"),
         ("jsonl", b'{"de": ["a"]}\n{"de": ["a"', "f:2: not valid JSON"),
         ("text", b"one\rtwo\r", "CR alone"),
+        ("text", b"one\rtwo", "CR alone"),
+        ("jsonl", b'\n[\n{"de": "a"}\n]', "spreads its JSON over several lines"),
+        ("jsonl", b'[{"de": "a"}]', "f:1: this is not one object"),
+        ("xml", b"<srcset><doc><seg>a</seg>\n<doc/></doc></srcset>", "f:2: this <doc> is inside another"),
+        ("sgm", b"<doc><seg id=>>a</seg>\n<seg <b>b</seg></doc>", "f:2: this </seg> has no <seg>"),
         ("jsonl", b'{"text": "a"}', "f:1: no key is a language"),
         ("jsonl", b'{"de": [1]}', "something other than text"),
         ("jsonl", b'{"de": ["\\ud800"]}', "f:1: not valid JSON"),
         ("jsonl", b"[" * 100_000, "f:1: not valid JSON"),
         ("xml", b"<mteval>\n<srcset>&</srcset></mteval>", "f:2: not well-formed"),
-        ("xml", b"<html/>", "has 0 <srcset>"),
+        ("xml", b"<html/>", "has no <doc> in a <srcset>"),
         ("xml", b"<srcset><seg>a</seg></srcset>", "outside any <doc>"),
         ("sgm", b"<doc>\n<seg>a\n<seg>b</seg></doc>", "f:2: this <seg> has no </seg>"),
         ("sgm", b"<doc></doc><seg>a</seg>", "outside any <doc>"),
@@ -112,22 +87,6 @@ def test_xml_reads_no_other_file(root, tmp_path):
         read("xml", f"{declaration}<{root}><doc><seg>&e;</seg></doc></{root}>".encode())
 
 
-@pytest.mark.parametrize("kind", SAMPLES)
-def test_damaged_files_read_or_are_refused(kind):
-    draw, readable = random.Random(0), 0
-    for _ in range(400):
-        data = bytearray(SAMPLES[kind].encode())
-        for _ in range(draw.randint(1, 3)):
-            at = draw.randrange(len(data))
-            data[at : at + draw.randrange(4)] = draw.choices(b'<>"[]{}\n\x00\xff&/ d', k=draw.randrange(3))
-        with contextlib.suppress(UserError):
-            file = read(kind, bytes(data))
-            file.check_holds("de", "")
-            assert file.translated(segments(file), "de", "en").encode()
-            readable += 1
-    assert 0 < readable < 400
-
-
 @pytest.mark.parametrize("seed", range(30))
 def test_plain_text_round_trips(seed):
     lines = random.Random(seed).choices(["", " ", "<d>", "a", " b ", "c\rd", "e\x0cf", "g\u2029"], k=seed)
@@ -148,7 +107,17 @@ def test_blank_lines_at_the_edges_mark_no_document(text):
     assert not PlainText("f", text).marked
 
 
-@pytest.mark.parametrize("listing", ["0\n2\n", "0\r\n2\r\n4\r\n", "x\nx\ny\ny\n", "7\n7\n3\n3"])
+@pytest.mark.parametrize(
+    "listing",
+    [
+        "0\n2\n",
+        "0\r\n2\r\n4\r\n",
+        "x\nx\ny\ny\n",
+        "7\n7\n3\n3",
+        "Doc ID\né\ne\u0301\ny\ny",
+        "web\tx\nweb\tx\nweb\ty\nweb\ty",
+    ],
+)
 def test_ids_or_offsets_replace_the_marks(listing, tmp_path):
     (tmp_path / "docs").write_bytes(listing.encode())
     file = PlainText("f", b"a\n\nb\nc\n")
@@ -156,11 +125,20 @@ def test_ids_or_offsets_replace_the_marks(listing, tmp_path):
     assert segments(file) == [["a", ""], ["b", "c"]]
 
 
-@pytest.mark.parametrize("listing", ["1\n2\n", "0\n9\n", "0\n3\n2\n", "x\ny\n", ""])
+@pytest.mark.parametrize("listing", ["1\n2\n", "0\n9\n", "0\n3\n2\n", "x\ny\n", "", "0\n" + "9" * 5_000], ids=range(6))
 def test_a_listing_that_does_not_fit_is_refused(listing, tmp_path):
     (tmp_path / "docs").write_text(listing)
     with pytest.raises(UserError, match="do not describe the 4 lines"):
         divide([PlainText("f", b"a\n\nb\nc\n")], tmp_path / "docs")
+
+
+@pytest.mark.parametrize(
+    ("listing", "message"), [("Talks\nx\nx\ny\n", "no title above"), ("x\t1\nx\t2\ny\t1\n", "several columns")]
+)
+def test_a_listing_that_would_fit_by_chance_is_refused(listing, message, tmp_path):
+    (tmp_path / "docs").write_text(listing)
+    with pytest.raises(UserError, match=message):
+        divide([PlainText("f", b"a\nb\nc\n\n")], tmp_path / "docs")
 
 
 def test_output_is_zipped_where_its_name_says_so(tmp_path):
@@ -192,3 +170,27 @@ def test_sgml_gives_each_reference():
     file = read("sgm", f'<refset trglang="de">{docs}</refset>'.encode())
     assert segments(file) == [["A & ?a&copy=1"]]
     assert {name: segments(view) for name, view in file.references().items()}["B"] == [["B & ?a&copy=1"]]
+
+
+@pytest.mark.parametrize("kind", ["xml", "sgm"])
+@pytest.mark.parametrize(
+    "sets",
+    [
+        '<refset refid="A"><doc docid="d"><seg>a</seg></doc></refset>'
+        '<refset refid="B"><doc docid="d"><seg>b</seg></doc></refset>',
+        '<refset><DOC docid="d" site="A"><seg>a</seg></DOC><DOC docid="d" site="B"><seg>b</seg></DOC></refset>',
+    ],
+)
+def test_references_as_nist_and_cwmt_write_them(kind, sets):
+    source = '<srcset srclang="de"><doc docid="d" sysid="ref"><seg>x</seg></doc></srcset>'
+    file = read(kind, f"<mteval>{sets}{source}</mteval>".encode())
+    assert segments(file) == [["x"]]
+    written = read(kind, file.translated([["y"]], "de", "en").encode())
+    for views, expected in ((written.references(), {"A": "a", "B": "b"}), (written.systems(), {"docmt": "y"})):
+        assert {name: segments(view, "en")[0][0] for name, view in views.items()} == expected
+
+
+@pytest.mark.parametrize("kind", ["xml", "sgm"])
+def test_documents_by_different_translators_are_one_reference(kind):
+    docs = "".join(f'<doc sysid="{name}" docid="d{name}"><seg>{name}</seg></doc>' for name in "AB")
+    assert segments(read(kind, f"<refset>{docs}</refset>".encode())) == [["A"], ["B"]]

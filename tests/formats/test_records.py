@@ -12,10 +12,7 @@ from docmt.errors import UserError
 from docmt.formats import READERS, read_file
 from docmt.formats.tables import Table
 from docmt.formats.tmx import Tmx
-
-
-def segments(file, language="de"):
-    return [document.segments for document in file.documents(language)]
+from tests.formats.samples import segments
 
 
 @pytest.mark.parametrize(
@@ -107,11 +104,11 @@ def test_tmx_codes_are_placeholders_and_come_back():
     french = f"{picture} ou {bold.format(7, 'Garder')}"
     variants = f'<tuv xml:lang="EN-US"><seg>{english}</seg></tuv><tuv lang="fr-FR"><seg>{french}</seg></tuv>'
     file = Tmx("f", f'<!DOCTYPE tmx SYSTEM "tmx14.dtd"><tmx><body><tu>{variants}</tu></body></tmx>'.encode())
-    assert segments(file, "en") == [["Press {2}Save{3} or {4}, not {1}."]]
-    assert segments(file, "fr") == [["{4} ou {2}Garder{3}"]]
-    written = file.translated([["{4} & {2}Sichern{3} {1}"]], "en", "de")
+    assert segments(file, "en") == [["Press {2}Save{3} {4}or{5} {6}, not {1}."]]
+    assert segments(file, "fr") == [["{6} ou {2}Garder{3}"]]
+    written = file.translated([["{5}{6} {4}&{5} {2}Sichern{3} {1}"]], "en", "de")
     assert '<!DOCTYPE tmx SYSTEM "tmx14.dtd">' in written
-    assert f"<seg>{picture} &amp; {bold.format(1, 'Sichern')} {{1}}</seg>" in written.replace("&gt;", ">")
+    assert f"<seg>{picture} <hi>&amp;</hi> {bold.format(1, 'Sichern')} {{1}}</seg>" in written.replace("&gt;", ">")
 
 
 @pytest.mark.parametrize("separator", "\t;")
@@ -181,3 +178,57 @@ def test_a_null_translation_is_an_empty_row():
     file = READERS["parquet"]("f", stream.getvalue())
     assert segments(file) == [["", "Eins", ""]]
     assert segments(READERS["parquet"]("f", file.translated([["", "One", ""]], "de", "en")), "en") == [["", "One", ""]]
+
+
+def parquet(columns):
+    pyarrow.parquet.write_table(pyarrow.table(columns), stream := io.BytesIO())
+    return READERS["parquet"]("f", stream.getvalue())
+
+
+def test_parquet_passes_over_columns_that_python_cannot_hold():
+    times = pyarrow.array([1, 2], pyarrow.timestamp("ns")), pyarrow.array([2**60] * 2, pyarrow.timestamp("ms"))
+    file = parquet({"de": [["Eins"], None], "created": times[0], "expires": times[1]})
+    table = pyarrow.parquet.read_table(io.BytesIO(file.translated([["One"], [""]], "de", "en")))
+    assert table["en"].to_pylist() == [["One"], None] and table["created"].chunk(0) == times[0]
+
+
+def test_what_pandas_writes_as_json():
+    rows = [("a", "One", "Eins"), ("a", "2024", 2024), (float("nan"), "Two", "Zwei")]
+    lines = [json.dumps({"doc": doc, "no": 1, "en": en, "de": de}) for doc, en, de in rows]
+    file = READERS["jsonl"]("f", "\n".join([*lines, "{}", lines[2]]).encode())
+    assert (file.languages, segments(file)) == (["en", "de"], [["Eins", "2024"], ["Zwei"], [""], ["Zwei"]])
+
+
+def test_a_row_without_the_source_keeps_its_translation():
+    assert Table("f", b"en,de\na,\n,B\n").translated([["A", ""]], "en", "de") == "en,de\na,A\n,B\n"
+
+
+VARIETIES = {"en": "bus", "pt-PT": "autocarro", "pt-BR": "ônibus"}
+VARIANTS = "".join(f'<tuv xml:lang="{code}"><seg>{text}</seg></tuv>' for code, text in VARIETIES.items())
+
+
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [
+        ("csv", f"{','.join(VARIETIES)}\n{','.join(VARIETIES.values())}\n"),
+        ("jsonl", json.dumps(VARIETIES)),
+        ("jsonl", json.dumps({"Translation": VARIETIES})),
+        ("tmx", f"<tmx><body><tu>{VARIANTS}</tu></body></tmx>"),
+    ],
+    ids=range(4),
+)
+def test_neither_of_two_regions_stands_for_its_language(kind, text):
+    file = READERS[kind]("f", text.encode())
+    file.check_holds("en", "")
+    with pytest.raises(UserError, match=r"(?i)more than once: pt-PT, pt-BR"):
+        file.check_holds("pt", "")
+    written = file.translated([["novo"]], "en", "pt")
+    assert all(old in written for old in VARIETIES.values())
+    (file := READERS[kind]("f", written.encode())).check_holds("pt", "")
+    assert segments(file, "pt") == [["novo"]]
+
+
+def test_ids_that_group_nothing_lead_to_the_expression_that_does(caplog):
+    table = b"key,de\nnews_1:1,x\nnews_1:2,y\nnews_2:1,z\n"
+    assert not Table("f", table, "key").marked
+    assert segments(Table("f", table, caplog.text.split("'")[1])) == [["x", "y"], ["z"]]

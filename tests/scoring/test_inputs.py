@@ -1,7 +1,9 @@
 import csv
+import io
 import json
 
 import pytest
+from sacrebleu.dataset.wmt_xml import WMTXMLDataset
 
 from docmt.errors import UserError
 from docmt.scoring.inputs import Inputs, read_comparison
@@ -123,7 +125,7 @@ def test_wmt_xml_brings_its_source_references_and_systems(tmp_path, caplog):
         comparison = read_comparison(inputs)
         texts = {text.name: text.segments for text in (comparison.source, *comparison.references, *comparison.systems)}
         assert texts == {"Source": ["x", "y"], "A": ["A", "AA"], "B": ["B", "AA"], "one": ["1", "11"], "two": ["2", ""]}
-    assert 'two has no text for 1 document(s), such as "2"' in caplog.text
+    assert 'two has no text for 1 document, such as "2"' in caplog.text
     chosen = read_comparison(Inputs([path], [], system_names=["two", "one"], reference_names=["B"]))
     assert [text.segments for text in (*chosen.references, *chosen.systems)] == [["B"], ["2"], ["1"]]
     with pytest.raises(UserError, match=r'no system "three".* one, two'):
@@ -157,3 +159,37 @@ def test_a_plain_file_follows_a_tables_rows_and_not_its_documents(compare):
 def test_rows_in_another_order_are_refused(compare):
     with pytest.raises(UserError, match=r'out\.csv translates "y" where .*ref\.csv has "x"'):
         compare("en,de\ny,b\nx,a\n", "en,de\nx,A\ny,B\n", ("out.csv", "ref.csv"), "de")
+
+
+def wmt(*documents):
+    """Each is its attributes, and the numbers of the reference's segments. The hypothesis states no language."""
+
+    def segs(numbers, mark):
+        return "".join(f'<seg id="{number}">{mark}{number}</seg>' for number in numbers)
+
+    docs = (
+        f'<doc {attributes}><src lang="en">{segs("123", "s")}</src><ref lang="de">{segs(numbers, "r")}</ref>'
+        f'<hyp system="S">{segs("123", "h")}</hyp></doc>'
+        for attributes, numbers in documents
+    )
+    return f"<dataset>{''.join(docs)}</dataset>"
+
+
+@pytest.mark.parametrize("language", [None, "de"])
+def test_wmt_xml_gives_the_segments_that_sacrebleu_reads(compare, language):
+    text = wmt(('id="a" origlang="en"', "31"), ('id="b" testsuite="x"', "123"), ('id="c" origlang="en"', "123"))
+    comparison = compare(text, text, ("out.xml", "ref.xml"), language)
+    theirs = WMTXMLDataset._unwrap_wmt21_or_later(io.BytesIO(text.encode()))
+    for ours, field in ((comparison.references[0], "ref"), (comparison.systems[0], "S")):
+        assert [*filter(None, ours.segments)] == theirs[field] and len(theirs[field]) == 5
+
+
+def test_a_row_without_a_reference_counts_for_nothing(compare, caplog):
+    comparison = compare("en,de\nx,a\ny,b\n", "en,de\nx,\ny,B\n", ("out.csv", "ref.csv"))
+    assert comparison.systems[0].segments == ["", "b"] and "1 segment without a reference" in caplog.text
+
+
+def test_units_on_one_line_may_take_turns_between_documents(compare):
+    unit = '<tu><prop type="doc">{}</prop><tuv xml:lang="de"><seg>{}</seg></tuv></tu>'
+    memory = f"<tmx><body>{''.join(unit.format(*row) for row in ('1A', '2C', '1B'))}</body></tmx>"
+    assert compare("a\nc\nb\n", memory, ("out.txt", "ref.tmx")).systems[0].documents == [["a", "b"], ["c"]]
