@@ -1,7 +1,7 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: demo install test
+.PHONY: demo install test test-wheel
 
 install: .venv/installed
 
@@ -19,3 +19,6 @@ test: install
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 	.venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+test-wheel:
+	PYTHON=$(PYTHON) tests/installed.sh
