@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from typer import Argument, Exit, Option
 
-from docmt.choices import Grid
+from docmt.choices import Context, Grid
 from docmt.cli.score import AGAINST_FIRST, JsonOption, MetricOption, SignificanceOption, TokenizeOption
 from docmt.cli.tables import print_table
 from docmt.cli.train import train
@@ -54,7 +54,7 @@ def study(
     from docmt.corpus.dataset import Dataset
     from docmt.progress import log
     from docmt.study.commands import Interrupted
-    from docmt.study.plan import plan_cells, without_verdict
+    from docmt.study.plan import plan_cells
     from docmt.study.results import JSON_FILE, PAGE_FILE, Scoring
     from docmt.study.variants import choose_variants
     from docmt.study.work import Workshop
@@ -64,8 +64,8 @@ def study(
         raise UserError(f"{data} has no {split} data. Prepare it with --test, or give --split dev.")
     shared = {name: value for name, value in train_options.items() if value is not None}
     variants = choose_variants(grid, variant or (), _TRAIN_OPTIONS, seeds, bool(dataset.info.auxiliaries))
-    defaults = without_verdict("window" if dataset.train.has_documents else "none") if grid else {}
-    cells = plan_cells(out, variants, shared, seeds, defaults)
+    context: Context = "window" if dataset.train.has_documents else "none"
+    cells = plan_cells(out, variants, shared, seeds, context if grid else None)
     workshop = Workshop(dataset, out, test, shared.get("model"), synthesis_model)
     workshop.check(cells)
     if list_cells:
@@ -88,9 +88,6 @@ def study(
         print(results.as_json())
     else:
         _print_results(results)
-    if untrained := [each.title for each in cells if workshop.has_gone_back(each)]:
-        message = "Dev got worse in %s, so the starting model was scored there. --keep-trained scores the trained one."
-        log.warning(message, ", ".join(untrained))
     log.info("Every metric is in %s and %s.", out / JSON_FILE, out / PAGE_FILE)
 
 

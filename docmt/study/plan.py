@@ -35,18 +35,15 @@ class Cell:
         return self.folder / "run"
 
 
-def without_verdict(context: Context) -> Requested:
-    """Defaults under which `train` keeps what it trained and chooses no context, so that rows differ as named."""
-    return {"keep_trained": True, "context": context}
-
-
 def plan_cells(
-    out: Path, variants: list[Variant], shared: dict[str, Any], seeds: int, defaults: Requested
+    out: Path, variants: list[Variant], shared: dict[str, Any], seeds: int, context: Context | None
 ) -> list[Cell]:
     """A seed of every variant before the next seed, and last the cells that train nothing of their own.
 
-    `defaults` count where neither a variant, nor the `shared` options, nor a recipe says otherwise.
+    `context` counts where neither a variant, nor the `shared` options, nor a recipe names one. Without it, dev chooses.
     """
+    # A row has to show the model that it names, even where `train` would go back to the starting one.
+    defaults: Requested = {"keep_trained": True} | ({"context": context} if context else {})
     numbers = range(shared.get("seed", 1), shared.get("seed", 1) + seeds)
     trained = [variant for variant in variants if variant is not START and not variant.ensemble_of]
     cells = [_trained(out, variant, shared, seed, defaults) for seed in numbers for variant in trained]

@@ -19,7 +19,6 @@ from docmt.study.results import JSON_FILE, PAGE_FILE
 from docmt.study.variants import START
 from docmt.training.objectives import OBJECTIVES
 from docmt.training.settings import option_name
-from docmt.vocabulary.card import CARD_FILE, ModelCard
 from docmt.vocabulary.scratch import SCRATCH_MODELS
 
 _RECORD_FILE = "cell.json"
@@ -63,12 +62,6 @@ class Workshop:
     def is_done(self, cell: Cell) -> bool:
         """An output holds its source, which shows whether the test data has changed since."""
         return self.output(cell).exists() and self._sources(self.output(cell)) == self._sources(self.test)
-
-    def has_gone_back(self, cell: Cell) -> bool:
-        """Whether `train` has kept the starting model in place of the one that it trained."""
-        card = cell.run / "model" / CARD_FILE
-        trials = ModelCard.read(card).trials if card.exists() else ()
-        return any(trial.is_kept and trial.model == "starting" for trial in trials)
 
     def finish(self, cells: Sequence[Cell], only: int | None = None) -> None:
         """Do the cells that are not done, or `only` the one of that number, counted from 1."""

@@ -9,6 +9,7 @@ from typing import Any
 
 from docmt.errors import UserError
 from docmt.files import read_bytes
+from docmt.progress import waiting
 from docmt.vocabulary import deltalm
 from docmt.vocabulary.card import CARD_FILE, SENTENCE_FOLDER, MemoryDesign, ModelCard
 from docmt.vocabulary.families import Family, find_family
@@ -89,11 +90,13 @@ def _download_settings(model: str) -> Path:
     from huggingface_hub.utils import disable_progress_bars
 
     try:
-        with disable_progress_bars():  # These files are small, and usually cached.
+        # These files are small, and usually cached. The hub is still asked, which a firewall can make slow.
+        with disable_progress_bars(), waiting(f"Asking the hub for {model}"):
             return Path(snapshot_download(model, allow_patterns=["*.json", "*.model", "*.spm"], ignore_patterns="*/*"))
     except Exception as error:  # The hub client passes on the errors of whichever HTTP library it uses.
         cause = str(error).strip().partition("\n")[0]
         raise UserError(
             f'Cannot reach the model "{model}": there is no such folder, and the hub did not deliver it '
-            f"({cause}). Check the name, the network and `hf auth login`, or give a local folder."
+            f"({cause}). Check the name, the network and `hf auth login`, or give a local folder. "
+            "HF_HUB_OFFLINE=1 uses an earlier download without asking."
         ) from error

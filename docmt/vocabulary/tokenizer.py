@@ -29,6 +29,8 @@ def load_tokenizer(location: ModelLocation) -> Any:
         tokenizer = tokenizer_class.from_pretrained(location.folder)
     except Exception as error:  # `tokenizers` raises plain Exception for a damaged file.
         raise UserError(f"The tokenizer of {location.name} does not load ({error}). {remedy}") from error
+    if getattr(tokenizer, "separate_vocabs", False):
+        raise UserError(f"{location.name} has separate vocabularies for source and target. Use a model that has one.")
     # M2M100 numbers its tags after the vocabulary without always listing them, so a new token would
     # take the first one's id.
     if tags := list(getattr(tokenizer, "lang_token_to_id", [])):

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from docmt.errors import UserError
-from docmt.study.plan import plan_cells, without_verdict
+from docmt.study.plan import plan_cells
 from docmt.study.variants import choose_variants
 from docmt.training.objectives import OBJECTIVES
 from docmt.training.settings import Settings
@@ -11,8 +11,7 @@ from docmt.training.settings import Settings
 
 def plan(*names, grid=None, seeds=2, **shared):
     variants = choose_variants(grid, names, [*Settings.model_fields, "recipe"], seeds, has_auxiliary=True)
-    defaults = without_verdict("window") if grid else {}
-    return {cell.title: cell for cell in plan_cells(Path("out"), variants, shared, seeds, defaults)}
+    return {cell.title: cell for cell in plan_cells(Path("out"), variants, shared, seeds, grid and "window")}
 
 
 def test_each_seed_is_finished_before_the_next():
@@ -22,6 +21,7 @@ def test_each_seed_is_finished_before_the_next():
 def test_a_variant_overrides_the_studys_options():
     cells = plan("TPD, chunk, max-updates=9", "memory", seeds=1, epochs=2.0, dropout=0.3, memory_side="decoder")
     first, second = (cell.options for cell in cells.values())
+    assert first.pop("keep_trained")
     assert first == {"objective": "tpd", "context": "chunk", "max_updates": 9, "dropout": 0.3, "seed": 1}
     assert second == {"context": "memory", "memory_side": "decoder", "epochs": 2, "dropout": 0.3, "seed": 1}
 
@@ -43,6 +43,11 @@ def test_dev_replaces_neither_the_model_nor_the_context_of_a_grids_row(grid, con
     trained = [cell.options for cell in plan(grid=grid).values() if cell.options]
     assert {options["context"] for options in trained} == contexts
     assert all(options["keep_trained"] for options in trained)
+
+
+def test_any_row_is_scored_with_the_model_that_it_trained():
+    options = plan("main")["main (seed 1)"].options
+    assert options["keep_trained"] and "context" not in options
 
 
 def test_the_memory_grid_builds_on_each_seeds_sentence_model():

@@ -68,3 +68,10 @@ def test_a_missing_language_is_refused(checkpoints, family, source, target, mess
 def test_another_architecture_is_refused(checkpoints, tmp_path, name, changes):
     with pytest.raises(UserError, match=r"which docmt lacks.*M2M100, NLLB"):
         vocabulary_of(edited_copy(checkpoints["mbart50"], tmp_path, name, **changes))
+
+
+def test_a_marian_with_a_vocabulary_for_each_side_is_refused(checkpoints, tmp_path):
+    folder = edited_copy(checkpoints["marian-pair"], tmp_path, "tokenizer_config.json", separate_vocabs=True)
+    shutil.copy(folder / "vocab.json", folder / "target_vocab.json")
+    with pytest.raises(UserError, match="separate vocabularies"):
+        vocabulary_of(folder)
