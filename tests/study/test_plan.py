@@ -21,7 +21,7 @@ def test_each_seed_is_finished_before_the_next():
 def test_a_variant_overrides_the_studys_options():
     cells = plan("TPD, chunk, max-updates=9", "memory", seeds=1, epochs=2.0, dropout=0.3, memory_side="decoder")
     first, second = (cell.options for cell in cells.values())
-    assert first.pop("keep_trained")
+    assert first.pop("keep_trained") and second.pop("keep_trained")
     assert first == {"objective": "tpd", "context": "chunk", "max_updates": 9, "dropout": 0.3, "seed": 1}
     assert second == {"context": "memory", "memory_side": "decoder", "epochs": 2, "dropout": 0.3, "seed": 1}
 
