@@ -20,7 +20,7 @@ class SectionedCommand(TyperCommand):
         parameters: list[Any] = self.params
         for each in parameters:
             if _is_argument(each):
-                sections.setdefault("Arguments", []).append((each.metavar, each.help))
+                sections.setdefault("Arguments", []).append((each.metavar, each.help or ""))
             elif not each.hidden:
                 heading = each.rich_help_panel or heading
                 name, _ = each.get_help_record(ctx)
