@@ -10,11 +10,16 @@ from docmt.choices import SignificanceTest
 from docmt.progress import counted, log
 from docmt.scoring.measures import Measure
 from docmt.scoring.metrics.base import Floats
-from docmt.scoring.significance import DRAWS, bootstrap_p, bootstrap_scores, interval, randomisation_p
+from docmt.scoring.significance import (
+    DRAWS,
+    FEWEST_FOR_BOOTSTRAP,
+    bootstrap_p,
+    bootstrap_scores,
+    interval,
+    randomisation_p,
+)
 
 SIGNIFICANT = 0.05
-# With fewer documents the bootstrap is too sure of itself: it calls any difference in one document certain.
-_FEWEST_FOR_BOOTSTRAP = 10
 _FORMATS = {
     "score": "{:.2f}",
     "score_interval": "{0[0]:.2f} to {0[1]:.2f}",
@@ -27,7 +32,7 @@ _FORMATS = {
 
 @dataclass
 class Score:
-    """Intervals hold 95% of the bootstrap's draws."""
+    """Intervals are the bootstrap's, at 95%."""
 
     # None for a component that neither the output nor the reference has.
     score: float | None
@@ -43,7 +48,9 @@ class Score:
 
     @property
     def is_significant(self) -> bool:
-        return self.p is not None and self.p < SIGNIFICANT
+        """The bootstrap's p is one-sided in effect, so by itself it would pass twice as many chance differences."""
+        low, high = self.interval or (0, 0)
+        return self.p is not None and self.p < SIGNIFICANT and low * high > 0
 
     def shown(self, figure: str) -> str:
         """A field as every table writes it."""
@@ -90,7 +97,7 @@ def compare(
     """`systems` names the rows of the measures' statistics that are each one's runs, and `part` the documents."""
     documents = len(measures[0].statistics[0, part])
     tests: set[SignificanceTest] = {test}
-    if documents < _FEWEST_FOR_BOOTSTRAP and len(systems) > 1:
+    if documents < FEWEST_FOR_BOOTSTRAP and len(systems) > 1:
         tests.add("randomisation")
         log.warning("With only %s, p cannot get below about %.2g.", counted(documents, unit), 2.0 ** (1 - documents))
     columns = {
@@ -105,16 +112,18 @@ def compare(
 
 def _column(measure: Measure, systems: list[Floats], tests: set[SignificanceTest]) -> list[Score]:
     """From each system's statistics [runs, documents, K]. Of several tests, the larger p counts."""
-    samples, has_intervals = bootstrap_scores(systems, measure.formula), systems[0].shape[1] > 1
+    samples, documents = bootstrap_scores(systems, measure.formula), systems[0].shape[1]
     column = [_mean_of_runs(measure, statistics) for statistics in systems]
     first = column[0]
     for score, statistics, sample in zip(column, systems, samples, strict=True):
-        if score.score is not None and has_intervals:
-            score.score_interval = interval(sample)
+        if score.score is not None and documents > 1:
+            low, high = interval(sample, score.score, documents)
+            # Only an error rate can pass 100.
+            score.score_interval = max(low, 0.0), high if measure.lower_is_better else min(high, 100.0)
         if score is first or score.score is None or first.score is None:
             continue
         score.difference, differences = score.score - first.score, sample - samples[0]
-        score.interval = interval(differences) if has_intervals else None
+        score.interval = interval(differences, score.difference, documents) if documents > 1 else None
         score.p = max(
             bootstrap_p(differences, score.difference)
             if test == "bootstrap"

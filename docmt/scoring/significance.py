@@ -12,6 +12,11 @@ from docmt.scoring.metrics.base import Floats, Formula
 
 DRAWS = {"bootstrap": 1_000, "randomisation": 10_000}
 SEED = 12345
+# With fewer documents the bootstrap is too sure of itself: it calls any difference in one document certain.
+FEWEST_FOR_BOOTSTRAP = 10
+# The 97.5% points: of the normal distribution, and of Student's t for so many documents.
+_NORMAL_Z = 1.960
+_STUDENT_T = {2: 12.706, 3: 4.303, 4: 3.182, 5: 2.776, 6: 2.571, 7: 2.447, 8: 2.365, 9: 2.306}
 # The most weights that are drawn at once.
 _BATCH_WEIGHTS = 2**21
 # Sums in another order differ by less than this, and a tie has to count.
@@ -46,10 +51,13 @@ def randomisation_p(first: Floats, second: Floats, formula: Formula, observed: f
     return _p(sizes[~np.isnan(sizes)], observed)
 
 
-def interval(samples: Floats) -> tuple[float, float]:
-    """The central 95%."""
-    low, high = np.nanpercentile(samples, [2.5, 97.5])
-    return float(low), float(high)
+def interval(samples: Floats, observed: float, documents: int) -> tuple[float, float]:
+    """The central 95%. Few documents show too little of their spread, so it is widened as Student's t is."""
+    edges = np.nanpercentile(samples, [2.5, 97.5])
+    if documents < FEWEST_FOR_BOOTSTRAP:
+        widening = _STUDENT_T[documents] / _NORMAL_Z * np.sqrt(documents / (documents - 1))
+        edges = observed + widening * (edges - observed)
+    return float(edges[0]), float(edges[1])
 
 
 def _p(sizes: Floats, observed: float) -> float:

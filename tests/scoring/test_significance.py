@@ -76,3 +76,20 @@ def test_a_gain_that_rests_on_one_seed_is_not_significant():
     steady, lucky = scores["steady"]["mean"], scores["lucky"]["mean"]
     assert (steady.difference, steady.spread, steady.is_significant) == (1, 0, True)
     assert (lucky.difference, lucky.spread, lucky.is_significant) == (1, pytest.approx(12**0.5), False)
+
+
+def chance_differences(documents, trials):
+    """Between two systems that are equally good."""
+    draw = np.random.default_rng(0)
+    for _ in range(trials):
+        yield compare([mean_measure(draw.normal(50, 5, (2, documents)))], {"a": [0], "b": [1]}).scores["b"]["mean"]
+
+
+@pytest.mark.parametrize("documents", [3, 5])
+def test_the_interval_of_few_documents_holds_the_true_difference(documents):
+    # The percentiles alone miss it in about 23% and 16% of the trials.
+    assert np.mean([score.interval[0] * score.interval[1] > 0 for score in chance_differences(documents, 300)]) < 0.09
+
+
+def test_about_one_chance_difference_in_twenty_is_starred():
+    assert 0.03 < np.mean([score.is_significant for score in chance_differences(60, 600)]) < 0.075
