@@ -1,6 +1,6 @@
 """Times `prepare` and `score` as whole commands, in every format and on awkward shapes, at two sizes.
 
-    python -m benchmarks.scaling NTREX [--sizes 10000 100000] [--cases NAME...] [--commands prepare score]
+    python -m benchmarks.scaling NTREX [--sizes 5000 50000] [--cases NAME...] [--commands prepare score]
 
 NTREX is a folder with NTREX-128's English, German, French and Chinese. Each segment joins the first half of one of its
 sentences to the second half of another. `score` compares two systems, which lose a tenth and a fifth of their words.
@@ -103,7 +103,7 @@ COMMANDS = {"prepare": time_prepare, "score": time_score}
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("ntrex", type=Path)
-    parser.add_argument("--sizes", nargs="+", type=int, default=[10_000, 100_000], help="in segments")
+    parser.add_argument("--sizes", nargs="+", type=int, default=[5_000, 50_000], help="in segments")
     parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
     parser.add_argument("--commands", nargs="+", choices=COMMANDS, default=list(COMMANDS))
     parser.add_argument("--model", default="google-t5/t5-small")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from docmt.files import write_text
+from docmt.staging import write_text
 
 
 def cache_path(kind: str, key: object) -> Path:

@@ -7,7 +7,8 @@ from typing import Self
 from pydantic import BaseModel
 
 from docmt.errors import UserError
-from docmt.files import read_bytes, write_text
+from docmt.files import read_bytes
+from docmt.staging import write_text
 
 
 class Record(BaseModel):

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from docmt.errors import UserError
-from docmt.files import staged, write_text
+from docmt.staging import staged, write_text
 from docmt.stored import Record
 
 
@@ -20,7 +20,7 @@ def test_a_failed_write_leaves_what_was_there(tmp_path):
 
 WRITER = """
 import pathlib, sys
-from docmt.files import staged
+from docmt.staging import staged
 with staged(pathlib.Path(sys.argv[1])) as draft:
     draft.write_text("draft")
     print(flush=True)

@@ -6,8 +6,9 @@ from zlib import crc32
 
 import numpy as np
 
+from docmt.corpus.segments import Mask, Segments
 from docmt.corpus.spool import in_blocks
-from docmt.corpus.store import Corpus, Mask, Segments, run_keys
+from docmt.corpus.store import Corpus, run_keys
 from docmt.windows import Integers, offsets_of
 
 # A hash that more documents than this have says nothing about which one it is from.

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from docmt.corpus.dataset import ColumnName, column_names, write_bounds
+from docmt.corpus.segments import Mask
 from docmt.corpus.spool import in_blocks
-from docmt.corpus.store import Corpus, Mask
+from docmt.corpus.store import Corpus
 from docmt.corpus.tokenising import Tokenised, sides_differ
 from docmt.progress import Advance, track
 from docmt.vocabulary.vocabulary import Vocabulary

@@ -7,8 +7,9 @@ import numpy as np
 from docmt.choices import DEFAULT_MAX_RATIO, DEFAULT_MAX_TOKENS
 from docmt.corpus.matching import TELLING_SEGMENT
 from docmt.corpus.repeats import stock_rows
+from docmt.corpus.segments import Mask
 from docmt.corpus.selection import Selection
-from docmt.corpus.store import Corpus, Mask
+from docmt.corpus.store import Corpus
 from docmt.errors import UserError
 from docmt.windows import Integers
 

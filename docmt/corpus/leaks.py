@@ -9,7 +9,8 @@ import numpy as np
 from docmt.corpus.candidates import Documents, documents_with
 from docmt.corpus.matching import TELLING_SEGMENT, matching_documents
 from docmt.corpus.repeats import stock_rows
-from docmt.corpus.store import Corpus, Mask, Segments, run_keys
+from docmt.corpus.segments import Mask, Segments
+from docmt.corpus.store import Corpus, run_keys
 
 # Less text in common than this, about two sentences, is chance unless it is the whole document.
 _TELLING_DOCUMENT = 100

@@ -16,8 +16,8 @@ from docmt.corpus.selection import Selection
 from docmt.corpus.splits import make_splits
 from docmt.corpus.store import Corpus, Passage
 from docmt.corpus.synthesis import Synthesis
-from docmt.files import staged
 from docmt.formats.jsonl import dump_documents
+from docmt.staging import staged
 from docmt.vocabulary.location import locate_model
 from docmt.vocabulary.scratch import MOST_SENTENCES, ScratchModel, find_scratch_model, write_scratch_model
 from docmt.vocabulary.vocabulary import Vocabulary

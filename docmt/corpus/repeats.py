@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from docmt.corpus.store import Corpus, Mask, run_keys
+from docmt.corpus.segments import Mask
+from docmt.corpus.store import Corpus, run_keys
 from docmt.windows import Integers
 
 _STOCK_DOCUMENTS = 5

@@ -5,7 +5,8 @@ from itertools import pairwise
 import numpy as np
 from pydantic import BaseModel, Field
 
-from docmt.corpus.store import Corpus, Mask
+from docmt.corpus.segments import Mask
+from docmt.corpus.store import Corpus
 from docmt.stored import Record
 from docmt.windows import Integers
 

@@ -9,11 +9,12 @@ import numpy as np
 from docmt.corpus.checks import check_replaceable
 from docmt.corpus.dataset import INFO_FILE, SCRATCH_FOLDER, SIDES, Dataset, fingerprint
 from docmt.corpus.report import REPORT_FILE, Report, histogram
+from docmt.corpus.segments import Segments
 from docmt.corpus.spool import BLOCK_ROWS, in_blocks
-from docmt.corpus.store import Languages, Segments
+from docmt.corpus.store import Languages
 from docmt.corpus.synthesis import Synthesis
 from docmt.corpus.tokenising import Tokenised
-from docmt.files import staged
+from docmt.staging import staged
 from docmt.vocabulary.location import locate_model
 from docmt.vocabulary.vocabulary import Vocabulary
 

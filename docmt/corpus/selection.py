@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from docmt.corpus.store import Corpus, Mask
+from docmt.corpus.segments import Mask
+from docmt.corpus.store import Corpus
 
 
 class Selection:

@@ -11,12 +11,14 @@ import numpy as np
 
 from docmt.cache import digest
 from docmt.corpus.keys import match_words
-from docmt.corpus.store import Corpus, Languages, Mask
+from docmt.corpus.segments import Mask
+from docmt.corpus.store import Corpus, Languages
 from docmt.document import clean_segment
 from docmt.errors import UserError
-from docmt.files import read_bytes, write_text
+from docmt.files import read_bytes
 from docmt.languages import describe
 from docmt.progress import log, track
+from docmt.staging import write_text
 from docmt.translation.guards import is_copy
 from docmt.vocabulary.scratch import find_scratch_model
 

@@ -9,7 +9,8 @@ from docmt.corpus.alignment import align
 from docmt.corpus.candidates import documents_with
 from docmt.corpus.keys import match_keys
 from docmt.corpus.matching import TELLING_SEGMENT, matching_documents
-from docmt.corpus.store import Corpus, Mask
+from docmt.corpus.segments import Mask
+from docmt.corpus.store import Corpus
 from docmt.languages import word_space
 
 # A speaker's name before a line of a transcript, which one release has and another leaves out.

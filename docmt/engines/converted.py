@@ -8,8 +8,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from docmt.cache import cache_path, digest, remembered_digest
-from docmt.files import staged
 from docmt.progress import log, waiting
+from docmt.staging import staged
 from docmt.vocabulary import deltalm
 from docmt.vocabulary.card import CARD_FILE
 from docmt.vocabulary.location import ModelLocation

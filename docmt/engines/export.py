@@ -5,7 +5,7 @@ from pathlib import Path
 
 from docmt.choices import ExportFormat, Quantization
 from docmt.errors import UserError
-from docmt.files import staged
+from docmt.staging import staged
 from docmt.vocabulary.card import CARD_FILE, SENTENCE_FOLDER
 from docmt.vocabulary.families import DELTALM
 from docmt.vocabulary.location import ModelLocation, locate_model

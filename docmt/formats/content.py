@@ -36,6 +36,10 @@ class Content:
             yield from stream_lines(stream, self.name)
 
 
+def lines_of(path: Path) -> Iterator[str]:
+    return Content(str(path), path).lines()
+
+
 def output_bytes(translated: str | bytes, destination: Path | None) -> bytes:
     """What to write for the result of `CorpusFile.translated`: gzip, if the destination's name says so."""
     data = translated.encode() if isinstance(translated, str) else translated

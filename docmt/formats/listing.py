@@ -6,7 +6,7 @@ from pathlib import Path
 
 from docmt.document import clean_segment
 from docmt.errors import UserError
-from docmt.formats.content import Content
+from docmt.formats.content import lines_of
 from docmt.formats.fields import is_document_field
 
 # A document's id and its lines.
@@ -17,7 +17,7 @@ _OFFSET = re.compile(r"\d{1,18}")
 
 def listed_spans(docs: Path, text: str, lengths: range) -> list[Span]:
     """`lengths` are the numbers of lines that the file `text` may be said to have, as blank ones may end it."""
-    entries = filter(None, map(clean_segment, Content(str(docs), docs).lines()))
+    entries = filter(None, map(clean_segment, lines_of(docs)))
     runs = [(entry, sum(1 for _ in equal)) for entry, equal in groupby(entries)]
     # A header, unless the text needs it as the id of its first line.
     if runs and runs[0][1] == 1 and is_document_field(runs[0][0]) and sum(size for _, size in runs) != lengths[0]:

@@ -69,6 +69,8 @@ def _refusing(name: str) -> Iterator[None]:
     try:
         yield
     except etree.XMLSyntaxError as error:
-        is_misdeclared = "encoding" in error.msg.lower()
+        # UTF-8 that declares UTF-16 turns to noise in the middle of that declaration.
+        is_noise = error.lineno == 1 and error.code == etree.ErrorTypes.ERR_SPACE_REQUIRED
+        is_misdeclared = is_noise or "encoding" in error.msg.lower()
         remedy = "Save it as UTF-8, and declare that in its first line." if is_misdeclared else "Repair the file."
         raise UserError(f"{name}:{error.lineno or 1}: not well-formed XML ({error.msg}). {remedy}") from error

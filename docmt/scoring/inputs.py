@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,8 +10,8 @@ from docmt.document import Document
 from docmt.errors import UserError
 from docmt.formats import read_file, share_boundaries
 from docmt.formats.base import CorpusFile
-from docmt.progress import counted, log
 from docmt.scoring.comparison import Comparison, Text
+from docmt.scoring.gaps import blank_unreferenced, fill_gaps, note_missing_documents
 from docmt.scoring.placement import Frame
 
 
@@ -56,7 +55,7 @@ def read_comparison(inputs: Inputs) -> Comparison:
     source_language = next((code for code in source.languages if code != language), None)
     comparison = Comparison(
         titles=frame.titles(),
-        references=_fill_gaps([frame.cut(name, version.file, language) for name, version in references.items()]),
+        references=fill_gaps([frame.cut(name, version.file, language) for name, version in references.items()]),
         systems=[frame.cut(name, version.file, language) for name, version in systems.items()],
         source=frame.cut("Source", source, source_language) if inputs.source or source_language else None,
         language=language,
@@ -65,9 +64,9 @@ def read_comparison(inputs: Inputs) -> Comparison:
     for name, version in systems.items():
         if comparison.source and source_language in version.file.languages:
             _check_order(frame.cut(name, version.file, source_language), comparison.source, source.name)
-    _note_missing_documents(comparison)
+    note_missing_documents(comparison)
     if first.file.blank_is_missing:
-        _blank_unreferenced(comparison)
+        blank_unreferenced(comparison)
     return comparison
 
 
@@ -121,19 +120,6 @@ def _texts(documents: list[Document]) -> list[str]:
     return [segment for document in documents for segment in document.segments]
 
 
-def _fill_gaps(references: list[Text]) -> list[Text]:
-    """A blank in one reference takes another's text. Left blank, it would excuse a short output."""
-    lengths = [*map(len, references[0].documents)]
-    if any([*map(len, reference.documents)] != lengths for reference in references):
-        return references
-    rows = [*zip(*(reference.segments for reference in references), strict=True)]
-    filled = []
-    for number, reference in enumerate(references):
-        segments = (row[number] or next(filter(None, row), "") for row in rows)
-        filled.append(Text(reference.name, [[*islice(segments, length)] for length in lengths]))
-    return filled
-
-
 def _check_order(translated: Text, source: Text, source_file: str) -> None:
     """An output that holds its source shows whether its rows have been sorted or shuffled."""
     ours, theirs = source.segments, translated.segments
@@ -143,26 +129,3 @@ def _check_order(translated: Text, source: Text, source_file: str) -> None:
             f'{translated.name} translates "{their[:40]}" where {source_file} has "{our[:40]}". '
             "Put its rows in the reference's order."
         )
-
-
-def _blank_unreferenced(comparison: Comparison) -> None:
-    """Text that no reference translates would count as wrong throughout. Blank, it counts for nothing."""
-    blanked = set()
-    for number, ours in enumerate(comparison.references[0].documents):
-        for system in comparison.systems if not all(ours) else ():
-            theirs = system.documents[number]
-            for row in range(len(theirs)) if len(theirs) == len(ours) else ():
-                if theirs[row] and not ours[row]:
-                    theirs[row] = ""
-                    blanked.add((number, row))
-    if blanked:
-        title = comparison.titles[min(blanked)[0]]
-        log.warning('Leaving out %s without a reference, the first in "%s".', counted(len(blanked), "segment"), title)
-
-
-def _note_missing_documents(comparison: Comparison) -> None:
-    for system in comparison.systems:
-        rows = zip(comparison.titles, comparison.references[0].documents, system.documents, strict=True)
-        if missing := [title for title, ours, theirs in rows if any(ours) and not any(theirs)]:
-            message = '%s has no text for %s, such as "%s". That counts as an empty translation.'
-            log.warning(message, system.name, counted(len(missing), comparison.unit), missing[0])

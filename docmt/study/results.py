@@ -7,12 +7,13 @@ from itertools import pairwise
 from pathlib import Path
 
 from docmt.choices import SignificanceTest
-from docmt.files import read_lines, write_text
+from docmt.files import read_lines
 from docmt.scoring.comparison import Comparison
 from docmt.scoring.inputs import Inputs, read_comparison
 from docmt.scoring.measures import measure
 from docmt.scoring.page import write_page
 from docmt.scoring.scoreboard import Scoreboard, compare
+from docmt.staging import write_text
 from docmt.study.plan import Cell
 from docmt.study.variants import AUTHENTIC, SYNTHETIC, Variant
 from docmt.windows import offsets_of

@@ -18,7 +18,7 @@ from unittest.mock import patch
 import torch
 
 from docmt.errors import UserError
-from docmt.files import flush_to_disk, write_text
+from docmt.staging import flush_to_disk, write_text
 from docmt.stored import Record
 from docmt.training.cluster import Cluster
 

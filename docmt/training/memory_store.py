@@ -10,10 +10,10 @@ from safetensors import safe_open
 from safetensors.torch import save
 
 from docmt.errors import UserError
-from docmt.files import remove_drafts, staged
 from docmt.models.memory.reach import Readers, find_readers
 from docmt.models.memory.states import Memory, concatenate
 from docmt.progress import track
+from docmt.staging import remove_drafts, staged
 from docmt.training.cluster import Cluster
 from docmt.vocabulary.card import MemoryDesign
 from docmt.windows import Integers, offsets_of

@@ -7,7 +7,7 @@ from typing import Any
 
 from tensorboardX import SummaryWriter
 
-from docmt.files import write_text
+from docmt.staging import write_text
 
 
 class MetricsLog:

@@ -9,9 +9,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from docmt.errors import UserError
-from docmt.files import remove_drafts, staged
 from docmt.models.architecture import Architecture
 from docmt.models.checkpoint import WEIGHTS_FILE, load_model, write_model, write_settings
+from docmt.staging import remove_drafts, staged
 from docmt.stored import Record
 from docmt.training.settings import Settings
 from docmt.vocabulary.card import CARD_FILE, SENTENCE_FOLDER, ModelCard

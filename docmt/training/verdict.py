@@ -6,12 +6,12 @@ from pathlib import Path
 
 from docmt.choices import Context
 from docmt.corpus.dataset import Dataset
-from docmt.files import staged
 from docmt.formats import read_file
 from docmt.models.checkpoint import load_model, serialize_weights
 from docmt.progress import log
 from docmt.scoring.comparison import Comparison, Text
 from docmt.scoring.measures import measure
+from docmt.staging import staged
 from docmt.training.checkpoints import Standing
 from docmt.training.run import Run
 from docmt.training.settings import Settings

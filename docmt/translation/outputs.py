@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from docmt.cache import cache_path, file_digest
 from docmt.errors import UserError
-from docmt.files import staged_file
+from docmt.staging import staged_file
 from docmt.stored import Record
 from docmt.translation.findings import Doubt
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from docmt.errors import UserError
-from docmt.files import DRAFT_PREFIX
+from docmt.staging import DRAFT_PREFIX
 
 _OF_TOOLS = (".DS_Store", ".git", ".hg", ".svn", ".venv", "node_modules")
 

@@ -12,7 +12,8 @@ from sentencepiece import SentencePieceProcessor
 
 from docmt.cache import cache_path
 from docmt.errors import UserError
-from docmt.files import read_bytes, read_lines, staged
+from docmt.files import read_bytes, read_lines
+from docmt.staging import staged
 
 PREFIX = "deltalm:"
 LANGUAGES_FILE = "languages.txt"

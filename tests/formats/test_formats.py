@@ -62,6 +62,7 @@ def test_a_translation_reads_back_and_keeps_the_rest(kind):
         ("jsonl", b'{"de": ["\\ud800"]}', "f:1: not valid JSON"),
         ("jsonl", b"[" * 100_000, "f:1: not valid JSON"),
         ("xml", b"<mteval>\n<srcset>&</srcset></mteval>", "f:2: not well-formed"),
+        ("tmx", b'<?xml version="1.0" encoding="utf-16"?><tmx version="1.4"/>', "Save it as UTF-8, and declare that"),
         ("xml", b"<html/>", "has no <doc> in a <srcset>"),
         ("xml", b"<srcset><seg>a</seg></srcset>", "outside any <doc>"),
         ("sgm", b"<doc>\n<seg>a\n<seg>b</seg></doc>", "f:2: this <seg> has no </seg>"),

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from docmt.errors import UserError
-from docmt.formats.content import Content
+from docmt.formats.content import lines_of
 from docmt.languages import find_language
 from docmt.scoring.contrast.items import Suite, checked_item, reading
 
@@ -54,7 +54,7 @@ def _own_sentences(entry: dict[str, Any]) -> tuple[list[str], list[str]]:
 
 def _sentences(path: Path, variants: list[int]) -> Iterator[list[str]]:
     """The file has a line for each translation to score."""
-    lines = list(Content(str(path), path).lines())
+    lines = list(lines_of(path))
     if len(lines) < sum(variants) or any(map(str.strip, lines[sum(variants) :])):
         raise _unfitting(path, "sentence", variants)
     remaining = iter(lines)
@@ -63,7 +63,7 @@ def _sentences(path: Path, variants: list[int]) -> Iterator[list[str]]:
 
 def _contexts(path: Path, variants: list[int]) -> Iterator[list[str]]:
     """The file has equally many lines for each translation to score."""
-    lines = [line.strip() for line in Content(str(path), path).lines()]
+    lines = [line.strip() for line in lines_of(path)]
     width, remaining = len(lines) // sum(variants), iter(lines)
     if not width or any(lines[width * sum(variants) :]):
         raise _unfitting(path, "context", variants)

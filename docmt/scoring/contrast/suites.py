@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from docmt.errors import UserError
-from docmt.formats.content import Content
+from docmt.formats.content import lines_of
 from docmt.scoring.contrast.contrapro import read_contrapro
 from docmt.scoring.contrast.items import Item, Suite, checked_item, reading
 
@@ -15,7 +15,7 @@ _EXAMPLE = '{"source": ["A cat.", "It purrs."], "context": ["Eine Katze."], "cor
 
 def read_suite(path: Path, source: str | None = None) -> Suite:
     """`source` is the language that the user has named, if any."""
-    lines = list(Content(str(path), path).lines())
+    lines = list(lines_of(path))
     try:
         whole = json.loads("\n".join(lines))
     except (ValueError, RecursionError) as error:

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from docmt.files import write_text
 from docmt.pages import render_page
 from docmt.scoring.comparison import Comparison
 from docmt.scoring.measures import Measure
 from docmt.scoring.scoreboard import SIGNIFICANT, Scoreboard
+from docmt.staging import write_text
 
 
 def write_page(
