@@ -81,6 +81,8 @@ def _learn_pieces(texts: list[str], most_pieces: int) -> bytes:
         vocab_size=max(most_pieces, 2 * characters + _BYTE_PIECES),
         hard_vocab_limit=False,
         byte_fallback=True,
+        # The default, NFKC, would keep the model from ever writing Chinese's "，" or French's no-break space.
+        normalization_rule_name="identity",
         max_sentence_length=2**16,
         eos_id=0,
         unk_id=1,

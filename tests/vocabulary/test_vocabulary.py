@@ -5,6 +5,7 @@ import pytest
 import transformers
 
 from docmt.errors import UserError
+from docmt.vocabulary.scratch import SCRATCH_MODELS, write_scratch_model
 from tests.parity import vocabulary_of
 
 CODES = {"m2m100": ("en", "de"), "nllb": ("eng_Latn", "deu_Latn"), "mbart50": ("en_XX", "de_DE")}
@@ -75,3 +76,10 @@ def test_a_marian_with_a_vocabulary_for_each_side_is_refused(checkpoints, tmp_pa
     shutil.copy(folder / "vocab.json", folder / "target_vocab.json")
     with pytest.raises(UserError, match="separate vocabularies"):
         vocabulary_of(folder)
+
+
+def test_a_scratch_model_can_write_its_training_text(tmp_path):
+    texts = ["你好，世界！", "Vraiment\u00a0? Eh bien…", "10 m² (１０)"]
+    write_scratch_model(SCRATCH_MODELS["scratch:tiny"], texts, ["zh", "fr"], tmp_path / "model")
+    vocabulary = vocabulary_of(tmp_path / "model")
+    assert [*map(vocabulary.decode, vocabulary.encode(texts, "target"))] == texts
