@@ -2,18 +2,19 @@
 
 from typing import TYPE_CHECKING
 
+from docmt.errors import UserError
+
 if TYPE_CHECKING:
-    from docmt.errors import UserError
     from docmt.translation.translator import Translator
 else:
 
     def __getattr__(name: str) -> type:
         """Imported on first use, so that `docmt --help` stays instant."""
-        if name not in __all__:
+        if name != "Translator":
             raise AttributeError(f"module 'docmt' has no attribute {name!r}")
-        from docmt.translation import translator
+        from docmt.translation.translator import Translator
 
-        return getattr(translator, name)
+        return Translator
 
 
 __all__ = ["Translator", "UserError"]

@@ -7,14 +7,14 @@ from typing import Annotated
 from typer import Argument, Option
 
 from docmt.choices import Context
-from docmt.cli.score import JsonOption
+from docmt.cli.options import AnyDirectionOption, JsonOption, ModelArgument
 from docmt.cli.tables import print_table
 
 _COLUMNS = {"accuracy": "Accuracy", "shuffled_context": "Shuffled context", "no_context": "No context"}
 
 
 def contrast(
-    model: Annotated[str, Argument(metavar="MODEL", help="A RUN, a transformers folder or a hub name.")],
+    model: ModelArgument,
     suite: Annotated[Path, Argument(metavar="SUITE", help="JSONL, or the JSON of DiscEvalMT or ContraPro.")],
     src: Annotated[
         str | None, Option(metavar="LANG", help="Source language. [default: the suite's, else the model's]")
@@ -27,9 +27,7 @@ def contrast(
     controls: Annotated[
         bool, Option(help="Also score with another item's context, and with none. [default: on]")
     ] = True,
-    any_direction: Annotated[
-        bool, Option("--any-direction", help="Try a direction that the RUN was not trained on.")
-    ] = False,
+    any_direction: AnyDirectionOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Measure how often a model picks the word that context demands."""

@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from docmt.choices import ExportFormat, Quantization
+from docmt.cli.options import ModelArgument
 
 
 def export(
-    model: Annotated[str, Argument(metavar="MODEL", help="A RUN, a transformers folder or a hub name.")],
+    model: ModelArgument,
     out: Annotated[Path, Option(metavar="DIR", help="A new folder.")],
     to: Annotated[ExportFormat, Option(metavar="transformers|ctranslate2", help="The library that is to load it.")],
     quantization: Annotated[Quantization | None, Option(help="CTranslate2's number format. [default: int8]")] = None,

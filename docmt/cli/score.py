@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from docmt.choices import SignificanceTest
 from docmt.cli.notices import fitted
+from docmt.cli.options import JsonOption, MetricOption, SignificanceOption, TokenizeOption
 from docmt.cli.tables import print_table
 from docmt.errors import UserError
 
@@ -16,21 +16,6 @@ if TYPE_CHECKING:
     from docmt.scoring.scoreboard import Scoreboard
 
 AGAINST_FIRST = {"difference": "Difference", "interval": "95% interval", "p": "p"}
-
-MetricOption = Annotated[
-    list[str] | None,
-    Option(
-        "--metric",
-        metavar="NAME",
-        rich_help_panel="Metrics and output",
-        help="d-bleu, d-chrf, s-bleu, chrf, chrf++, ter, blonde or all. Repeatable. [default: d-bleu, s-bleu, chrf]",
-    ),
-]
-TokenizeOption = Annotated[
-    str | None, Option(metavar="NAME", help="BLEU's tokeniser, such as 13a, zh or none. [default: by language]")
-]
-SignificanceOption = Annotated[SignificanceTest, Option(help="The test that gives p.")]
-JsonOption = Annotated[bool, Option("--json", help="Print JSON in place of the table.")]
 
 
 def score(

@@ -5,10 +5,11 @@ from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
 from docmt.choices import Context, Grid
-from docmt.cli.score import AGAINST_FIRST, JsonOption, MetricOption, SignificanceOption, TokenizeOption
+from docmt.cli.options import DataArgument, JsonOption, MetricOption, SignificanceOption, TokenizeOption
+from docmt.cli.score import AGAINST_FIRST
 from docmt.cli.tables import print_table
 from docmt.cli.train import train
 from docmt.errors import UserError
@@ -23,7 +24,7 @@ _TRAIN_OPTIONS = {
 
 
 def study(
-    data: Annotated[Path, Argument(metavar="DATA", help="A folder written by `prepare`.")],
+    data: DataArgument,
     out: Annotated[Path, Option(metavar="DIR", help="The study's folder. If it holds a study, that resumes.")],
     variant: Annotated[
         list[str] | None,

@@ -10,13 +10,14 @@ from typing import Annotated, get_args
 from typer import Argument, Exit, Option
 
 from docmt.choices import Context, EngineName, InputFormat
+from docmt.cli.options import AnyDirectionOption, ModelArgument
 
 # What a shell reports for any program whose reader has left.
 _CLOSED_PIPE = 141
 
 
 def translate(
-    model: Annotated[str, Argument(metavar="MODEL", help="A RUN, a transformers folder or a hub name.")],
+    model: ModelArgument,
     inputs: Annotated[
         list[Path] | None, Argument(metavar="[INPUT]...", help="Files or folders. [default: stdin]")
     ] = None,
@@ -29,9 +30,7 @@ def translate(
     ] = False,
     src: Annotated[str | None, Option(metavar="LANG", help="Source language. [default: the model's]")] = None,
     tgt: Annotated[str | None, Option(metavar="LANG", help="Target language. [default: the model's]")] = None,
-    any_direction: Annotated[
-        bool, Option("--any-direction", help="Try a direction that the RUN was not trained on.")
-    ] = False,
+    any_direction: AnyDirectionOption = False,
     context: Annotated[
         Context | None, Option(rich_help_panel="Decoding", help="What a sentence is read with. [default: as trained]")
     ] = None,
