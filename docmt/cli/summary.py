@@ -13,19 +13,19 @@ _MOST_CHARACTERS = 12
 
 def print_summary(report: Report) -> None:
     train = report.splits["train"]
-    headers = ["Split", "Documents", "Sentences", *(f"{language} tokens" for language in train.tokens)]
+    source, target, *_ = train.tokens
+    headers = ["Split", "Documents", "Sentences", f"{source} tokens", f"{target} tokens"]
     headers += [f"With {language}" for language in train.aux]
     splits = report.splits | {f"  {name}": split for name, split in report.test_sets.items()}
-    print_table(headers, [[name, *_figures(split)] for name, split in splits.items()])
+    print_table(headers, [[name, *_figures(split, source, target)] for name, split in splits.items()])
     print()
-    source, target, *_ = train.tokens
     headers = ["Tokens", *(f"{language} training sentences" for language in (source, target))]
     print_table(headers, _histogram(train.lengths[source], train.lengths[target]), _notes(report))
 
 
-def _figures(split: SplitReport) -> list[str]:
-    counts = (f"{count:,}" for count in (split.documents, split.sentences, *split.tokens.values()))
-    return [*counts, *(f"{count / split.sentences:.1%}" for count in split.aux.values())]
+def _figures(split: SplitReport, *languages: str) -> list[str]:
+    counts = split.documents, split.sentences, *(split.tokens[language] for language in languages)
+    return [*(f"{count:,}" for count in counts), *(f"{count / split.sentences:.1%}" for count in split.aux.values())]
 
 
 def _histogram(*columns: dict[str, int]) -> list[list[str]]:
