@@ -11,7 +11,6 @@ import itertools
 import random
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -80,8 +79,6 @@ def time_shape(arguments: argparse.Namespace, work: Path) -> None:
     model.logits_bias[vocabulary.end] = -1e4  # So that both sides take every step.
     write_ctranslate2(model, vocabulary, work / "ct2", "float16" if DEVICE == "cuda" else "float32")
     peer, engine = ctranslate2.Translator(str(work / "ct2"), DEVICE), TorchEngine([model], vocabulary)
-    # The rows beyond this small tokenizer stand for real tokens.
-    engine.special = replace(engine.special, banned=engine.special.banned[: len(vocabulary.reserved)])
     pieces, draw, rows = [*vocabulary.ids], random.Random(0), []
 
     def ours(sources: list[list[str]]) -> list[int]:

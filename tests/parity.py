@@ -2,7 +2,7 @@
 
 import torch
 
-from docmt.engines.requests import Request
+from docmt.engines.requests import Request, never_written
 from docmt.engines.torch_engine import TorchEngine
 from docmt.models.cache import CachedDecoder
 from docmt.models.checkpoint import load_model, write_model
@@ -83,6 +83,6 @@ def assert_search_matches_generate(vocabulary, original, beams=1, limit=25):
             max_new_tokens=limit,
             forced_eos_token_id=None,
             use_cache=False,  # Its cache fails on a T5 with more layers in the decoder than in the encoder.
-            suppress_tokens=[token for token in vocabulary.banned(original.config.vocab_size) if token != layout.end],
+            suppress_tokens=never_written(vocabulary, original.config.vocab_size),
         )[0].tolist()
         assert layout.target_prefix + hypothesis.tokens + [layout.end] * hypothesis.complete == expected

@@ -12,7 +12,7 @@ import ctranslate2
 import psutil
 
 from docmt.allocator import keep_freed_memory
-from docmt.engines.requests import Hypothesis, Request, best_of, finalists, plan_batches
+from docmt.engines.requests import Hypothesis, Request, best_of, finalists, never_written, plan_batches
 from docmt.progress import Advance
 from docmt.vocabulary.vocabulary import Vocabulary
 
@@ -37,7 +37,7 @@ class CTranslate2Engine:
         self.ids = vocabulary.ids
         # Whichever of the two the model writes, its sentence is over.
         self.ends = [token for token in (vocabulary.end, vocabulary.separator) if token is not None]
-        self.banned = [[self.pieces[row]] for row in vocabulary.banned(len(self.pieces)) if row not in self.ends]
+        self.banned = [[self.pieces[row]] for row in never_written(vocabulary, len(self.pieces))]
 
     def search(self, requests: Sequence[Request], beams: int, advance: Advance) -> list[Hypothesis]:
         found: dict[int, Hypothesis] = {}

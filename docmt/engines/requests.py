@@ -6,6 +6,7 @@ from typing import Protocol
 
 from docmt.progress import Advance
 from docmt.vocabulary.layout import Tokens
+from docmt.vocabulary.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,11 @@ class Hypothesis:
 class Engine(Protocol):
     def search(self, requests: Sequence[Request], beams: int, advance: Advance) -> list[Hypothesis]:
         """The best hypothesis for each request. `advance` is told of the sentences that are done."""
+
+
+def never_written(vocabulary: Vocabulary, rows: int) -> list[int]:
+    """Which of a model's `rows` are neither text nor a sentence's end."""
+    return [*vocabulary.reserved - {vocabulary.end, vocabulary.separator}, *range(vocabulary.size, rows)]
 
 
 def finalists(beams: int) -> int:

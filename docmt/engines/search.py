@@ -47,8 +47,6 @@ class SpecialTokens:
     separator: int | None
     # Spells nothing, so it does not make a sentence non-empty.
     space: int | None
-    # Ids that are never written as text, the end token among them.
-    banned: Tensor
 
 
 @dataclass
@@ -74,9 +72,11 @@ class _Beams:
         return _Beams(*(getattr(self, field.name)[rows] for field in fields(self)))
 
 
-def beam_search(decoder: Decoder, requests: Sequence[Request], special: SpecialTokens, width: int) -> list[Hypothesis]:
+def beam_search(
+    decoder: Decoder, requests: Sequence[Request], special: SpecialTokens, width: int, device: torch.device
+) -> list[Hypothesis]:
     """Each request's best hypothesis. It stops and chooses as CTranslate2 does: see `finalists`."""
-    beams = _start(requests, width, special.banned.device)
+    beams = _start(requests, width, device)
     pace, prepare = (_REPLAYED, Replayed) if decoder.replayable else (_EAGER, lambda step: step)
     step = prepare(partial(_step, decoder, beams, special))
     found: dict[int, Hypothesis] = {}
@@ -165,7 +165,7 @@ def _take_endings(log_probabilities: Tensor, beams: _Beams, special: SpecialToke
     if special.separator is not None:
         stop = stop.logaddexp(log_probabilities[..., special.separator])
     stop = stop.masked_fill(~beams.may_end, -torch.inf)
-    log_probabilities.index_fill_(2, special.banned, -torch.inf)
+    log_probabilities[..., special.end].fill_(-torch.inf)
     is_last = beams.separators_left == 0
     if special.separator is not None:
         log_probabilities[..., special.separator] = stop.masked_fill(is_last, -torch.inf)

@@ -9,7 +9,7 @@ from torch import nn
 
 from docmt.choices import Precision
 from docmt.engines.ensemble import EnsembleDecoder
-from docmt.engines.requests import Hypothesis, Request, plan_batches
+from docmt.engines.requests import Hypothesis, Request, never_written, plan_batches
 from docmt.engines.search import VOCABULARY_BLOCK, Decoder, SpecialTokens, beam_search
 from docmt.models.cache import CachedDecoder
 from docmt.models.memory.layer import Recall
@@ -35,9 +35,9 @@ class TorchEngine:
             torch.backends.cuda.enable_cudnn_sdp(False)  # It plans anew for every shape.
         most_rows = max(len(model.output_weight) for model in models)
         self.rows = most_rows + -most_rows % VOCABULARY_BLOCK
-        self.models = [_padded(model, self.rows).to(self.device, DTYPES[precision or "fp32"]) for model in models]
-        banned = torch.tensor(vocabulary.banned(self.rows), device=self.device)
-        self.special = SpecialTokens(vocabulary.end, vocabulary.separator, vocabulary.space, banned)
+        banned, dtype = never_written(vocabulary, self.rows), DTYPES[precision or "fp32"]
+        self.models = [_restricted(model, self.rows, banned).to(self.device, dtype) for model in models]
+        self.special = SpecialTokens(vocabulary.end, vocabulary.separator, vocabulary.space)
 
     @torch.inference_mode()
     def search(
@@ -48,7 +48,7 @@ class TorchEngine:
         for indices in self._batches(requests, beams):
             batch = [requests[index] for index in indices]
             decoder = self._decoder(batch, beams, [recall.select(indices) for recall in recalls])
-            found.update(zip(indices, beam_search(decoder, batch, self.special, beams), strict=True))
+            found.update(zip(indices, beam_search(decoder, batch, self.special, beams, self.device), strict=True))
             del decoder  # Frees the cache before the next one is made.
             advance(sum(request.sentences for request in batch))
         return [found[index] for index in range(len(requests))]
@@ -82,12 +82,13 @@ class TorchEngine:
         return plan_batches(requests, lambda request: request.max_tokens, cost, budget)
 
 
-def _padded(model: Transformer, rows: int) -> Transformer:
-    """With `rows` logits, of which the new ones have no probability."""
+def _restricted(model: Transformer, rows: int, banned: list[int]) -> Transformer:
+    """With `rows` logits. The new and the `banned` ones have no probability; as in CTranslate2, the others share it."""
     weight = model.output_weight.detach()
+    bias = weight.new_zeros(len(weight)) if model.logits_bias is None else model.logits_bias.detach()
+    bias = F.pad(bias, (0, rows - len(weight)), value=-torch.inf)
+    model.logits_bias = bias.index_fill(0, torch.tensor(banned), -torch.inf)
     if added := rows - len(weight):
-        bias = weight.new_zeros(len(weight)) if model.logits_bias is None else model.logits_bias
-        model.logits_bias = F.pad(bias, (0, added), value=-torch.inf)
         owner = model.embedding if model.architecture.tied_head else model.head
         owner.weight = nn.Parameter(F.pad(weight, (0, 0, 0, added)))
     return model

@@ -52,10 +52,6 @@ class Vocabulary:
         """Itself or, if its model has a memory, that of the sentence model, which serves every other context."""
         return Vocabulary(self.location.without_memory()) if self.location.memory else self
 
-    def banned(self, rows: int) -> list[int]:
-        """Which of a model's `rows` the search never writes as text."""
-        return [*self.reserved, *range(self.size, rows)]
-
     def encode(self, texts: Sequence[str], side: Side) -> list[Tokens]:
         """Each text's tokens, without tags or an end token. A literal `</s>` or tag stays text."""
         if not texts:

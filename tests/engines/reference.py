@@ -7,11 +7,11 @@ from docmt.engines.requests import Hypothesis
 
 def simple_search(request, width, special, next_token_scores):
     """`next_token_scores(source, history)` gives log-probabilities."""
-    banned = set(special.banned.tolist())
+    stops = special.end, special.separator
 
     def continuations(tokens):
         scores = next_token_scores(request.source, request.prefix + tokens).tolist()
-        allowed = {token: score for token, score in enumerate(scores) if token not in banned}
+        allowed = {token: score for token, score in enumerate(scores) if token not in stops}
         sentence_start = max((at + 1 for at, token in enumerate(tokens) if token == special.separator), default=0)
         if set(tokens[sentence_start:]) - {special.space} or request.may_be_empty:
             stop = special.end if tokens.count(special.separator) == request.sentences - 1 else special.separator

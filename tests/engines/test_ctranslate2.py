@@ -73,6 +73,9 @@ def test_beams_agree_with_the_torch_engine_on_real_weights(hub, tmp_path):
     texts = ["We have ordered your new saddle.", "Thank you.", "It is very soft, and it will arrive on Monday."] * 2
     # A long prefix must not make short endings look better.
     starts = [""] * 3 + ["Wir haben Ihren neuen", "Vielen", "Es ist sehr weich, und es wird am"]
+    # The model would like to write <unk> for the Ä of these countries.
+    texts += ["And third, your image has nothing to do with Ethiopia.", "It was the capital of ancient Egypt."]
+    starts += ["", ""]
     pairs = zip(vocabulary.encode(texts, "source"), vocabulary.encode(starts, "target"), strict=True)
     requests = [Request(layout.source([text]), layout.target_prefix + start, 1, 40) for text, start in pairs]
     engines = engine_in_fp32(vocabulary, tmp_path), TorchEngine([load_model(vocabulary)], vocabulary, "fp32")

@@ -9,8 +9,8 @@ from docmt.engines.requests import Request, plan_batches
 from docmt.engines.search import SpecialTokens, beam_search, top_k
 from tests.engines.reference import simple_search
 
-START, END, SEPARATOR, SPACE, BANNED, SIZE = 0, 1, 2, 3, 4, 9
-SPECIAL = SpecialTokens(END, SEPARATOR, SPACE, torch.tensor([START, END, SEPARATOR, BANNED]))
+START, END, SEPARATOR, SPACE, SIZE = 0, 1, 2, 3, 7
+SPECIAL = SpecialTokens(END, SEPARATOR, SPACE)
 
 
 def next_token_scores(source, history):
@@ -46,7 +46,7 @@ def test_equals_the_simple_search(seed, width):
         sentences, prefix = draw.choice([1, 1, 2, 4]), [START, *draw.choices(range(5, SIZE), k=draw.randrange(3))]
         may_be_empty = sentences == 1 and draw.random() < 0.4
         requests.append(Request([seed, number], prefix, sentences, draw.choice([1, 4, 12, 25]), may_be_empty))
-    found = beam_search(MadeUpDecoder(requests, width), requests, SPECIAL, width)
+    found = beam_search(MadeUpDecoder(requests, width), requests, SPECIAL, width, torch.device("cpu"))
     assert found == [simple_search(request, width, SPECIAL, next_token_scores) for request in requests]
     for request, hypothesis in zip(requests, found, strict=True):
         assert not hypothesis.complete or hypothesis.tokens.count(SEPARATOR) == request.sentences - 1

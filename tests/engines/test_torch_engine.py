@@ -10,7 +10,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from docmt.engines import search
-from docmt.engines.requests import Request
+from docmt.engines.requests import Request, never_written
 from docmt.engines.torch_engine import TorchEngine
 from docmt.models.checkpoint import load_model
 from tests.checkpoints import load_original
@@ -36,10 +36,11 @@ def eager_to_stop(vocabulary):
 
 
 @torch.no_grad()
-def expected_hypotheses(originals, engine, requests, width):
+def expected_hypotheses(originals, vocabulary, engine, requests, width):
     def mean_scores(source, history):
-        probabilities = [original_logits(original, source, history)[-1].softmax(0) for original in originals]
-        return torch.stack(probabilities).double().mean(0).log()
+        logits = torch.stack([original_logits(original, source, history)[-1] for original in originals])
+        logits[:, never_written(vocabulary, logits.size(1))] = -torch.inf
+        return logits.softmax(1).double().mean(0).log()
 
     return [simple_search(request, width, engine.special, mean_scores) for request in requests]
 
@@ -50,7 +51,7 @@ def test_every_family_and_context_equals_the_simple_search(checkpoint, tmp_path)
     original = load_original(stored_copy(model, vocabulary, tmp_path))
     engine = TorchEngine([model], vocabulary, "fp32")
     found = engine.search(requests, 3, lambda _: None)
-    assert found == expected_hypotheses([original], engine, requests, 3)
+    assert found == expected_hypotheses([original], vocabulary, engine, requests, 3)
     assert any(hypothesis.complete for hypothesis in found)
 
 
@@ -61,8 +62,8 @@ def test_an_ensemble_searches_by_the_mean_probability(checkpoints, tmp_path):
     originals = [load_original(stored_copy(model, vocabulary, tmp_path / str(n))) for n, model in enumerate(models)]
     engine = TorchEngine(models, vocabulary, "fp32")
     found = engine.search(requests, 3, lambda _: None)
-    assert found == expected_hypotheses(originals, engine, requests, 3)
-    assert all(found != expected_hypotheses([original], engine, requests, 3) for original in originals)
+    assert found == expected_hypotheses(originals, vocabulary, engine, requests, 3)
+    assert all(found != expected_hypotheses([original], vocabulary, engine, requests, 3) for original in originals)
 
 
 class Recording(TorchDispatchMode):
