@@ -12,7 +12,7 @@ from docmt.engines.requests import Hypothesis, Request
 from docmt.models.memory.text import Text
 from docmt.translation.guards import doubt_about, is_copy, strays_from
 from docmt.translation.segments import halve
-from docmt.translation.spans import says_nothing
+from docmt.translation.spans import drops_a_span, says_nothing
 from docmt.vocabulary.layout import Layout, Tokens
 from docmt.vocabulary.vocabulary import Vocabulary
 from docmt.windows import EARLIER_SENTENCES, WINDOW_TOKENS, Integers, chunks, sliding_windows
@@ -169,6 +169,8 @@ class Passes:
         doubt = doubt_about([] if is_empty else hypothesis.tokens, sentence.source, hypothesis.complete)
         if not doubt and is_copy(text, sentence.text):
             doubt = "is still in the source language"
+        if not doubt and drops_a_span(text, sentence.text):
+            doubt = "has no place for a link, a placeholder or code"
         # Where every try gives nothing, the source is better than a gap.
         return _Attempt(hypothesis.tokens, sentence.text if is_empty else text, doubt)
 

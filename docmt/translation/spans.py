@@ -72,7 +72,7 @@ class Masked:
 
 def mask(text: str, lacks: Lacks) -> Masked:
     masked, words_seen = Masked(""), False
-    taken = {match["number"] for match in _STAND_IN.finditer(anyascii(text))}
+    taken = _numbers(text if text.isascii() else anyascii(text))
     numbers = (number for number in map(str, count(1)) if number not in taken)
     done = 0
     for start, stop in [*_opaque_ranges(text, lacks), (len(text), len(text))]:
@@ -94,6 +94,15 @@ def mask(text: str, lacks: Lacks) -> Masked:
 def says_nothing(output: str) -> bool:
     """Whether it is stand-ins and punctuation at most."""
     return not any(map(str.isalnum, _STAND_IN.sub("", output)))
+
+
+def drops_a_span(output: str, source: str) -> bool:
+    """The words around a lost stand-in are usually lost with it."""
+    return not _numbers(source) <= _numbers(output)
+
+
+def _numbers(text: str) -> set[str]:
+    return {match["number"] for match in _STAND_IN.finditer(text)} if "X" in text else set()
 
 
 def _opaque_ranges(text: str, lacks: Lacks) -> list[tuple[int, int]]:

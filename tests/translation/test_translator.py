@@ -128,6 +128,16 @@ def test_a_sentence_that_comes_back_untranslated_is_doubtful_but_names_are_not(c
     assert (translation.documents, translation.doubts) == ([lines], {0: "is still in the source language"})
 
 
+def test_an_output_without_its_stand_in_is_searched_again(checkpoints):
+    def drops_it_once(_):
+        return len(translator._engine.requests) == 1 and Hypothesis(without, True)
+
+    translator = echoing(checkpoints, "none", drops_it_once)
+    [without] = translator.vocabulary.encode(["the dog"], "target")
+    translation = translator.translate([["the dog is {a} here"]])
+    assert (translation.documents, translation.doubts) == ([["the dog is {a} here"]], {})
+
+
 def test_a_repetition_that_the_source_has_is_no_loop(checkpoints):
     translation = echoing(checkpoints, "none").translate([["no, " * 9 + "no"]])
     assert not translation.doubts and not translation.sentences[0].retried
