@@ -16,7 +16,7 @@ _WORTH_OF_PUNCTUATION = 8
 
 # After a space, or between letters of a script that has none. No piece starts with a closing mark.
 _CUT = regex.compile(
-    rf"(?:(?<= )|(?<=[{UNSPACED_SCRIPTS}，。、！？]\p{{M}}*))"
+    rf"(?:(?<= )|(?<=[{UNSPACED_SCRIPTS}，。、！？]\p{{M}}{{0,8}}))"
     r"(?![\s\p{M}\p{Pe}，。、！？；：.,]|[!?:;»](?: |$))(?=.)"
 )
 _PUNCTUATION = regex.compile(r"(?<=[,.;:!?，。、！？–—] ?)")

@@ -4,6 +4,7 @@ A name or a number is found as it is. Other words are translated on their own, a
 Where nothing is alike, the phrase's place in its sentence decides.
 """
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -40,15 +41,44 @@ _OWN_SPAN, _OTHER_SPAN = 0.5, -2.0
 _CROWDING_COST = 10.0
 
 
+class _Words(NamedTuple):
+    starts: list[int]
+    ends: list[int]
+    keys: list[str]
+    # For each word that is a protected span, its text.
+    spans: list[str | None]
+
+
 @dataclass
 class Room:
     """The part of a translation that some phrases share without overlapping."""
 
+    translation: str
     start: int
     end: int
     # By the phrases that are yet to be found.
     words_needed: int = 0
     taken: list[Range] = field(default_factory=list)
+
+    @cached_property
+    def words(self) -> _Words:
+        return self._find(_WORD)
+
+    @cached_property
+    def marks(self) -> _Words:
+        return self._find(_MARK)
+
+    def are_free(self, words: _Words) -> list[bool]:
+        is_free = [True] * len(words.keys)
+        for start, end in self.taken:
+            first, stop = bisect_right(words.ends, start), bisect_left(words.starts, end)
+            is_free[first:stop] = [False] * (stop - first)
+        return is_free
+
+    def _find(self, pattern: "regex.Pattern[str]") -> _Words:
+        found = [*pattern.finditer(self.translation, self.start, self.end)]
+        starts, ends = [word.start() for word in found], [word.end() for word in found]
+        return _Words(starts, ends, [_key(word[0]) for word in found], [word["span"] for word in found])
 
 
 class _Candidate(NamedTuple):
@@ -116,22 +146,23 @@ class Phrase:
 
     def _candidates(self, room: Room, words_needed: int, longest_key: int) -> Iterator[_Candidate]:
         """Runs of whole words or, for a phrase without any, of marks."""
-        words = [*(_WORD if _key(self.text) else _MARK).finditer(self.translation, room.start, room.end)]
-        keys, own_spans = [_key(word[0]) for word in words], Counter(PROTECTED.findall(self.text))
-        is_free = [not any(start < word.end() and word.start() < end for start, end in room.taken) for word in words]
-        most_words = sum(is_free) - room.words_needed
-        for first in range(1 if self.runs_in else len(words)):
+        words = room.words if _key(self.text) else room.marks
+        is_free, own_spans = room.are_free(words), Counter(PROTECTED.findall(self.text))
+        count, most_words = len(is_free), sum(is_free) - room.words_needed
+        for first in range(1 if self.runs_in else count):
             key, bonus, spans = "", 0.0, list[str]()
-            for last in range(first, len(words)):
+            for last in range(first, count):
                 if not is_free[last] or len(key) > longest_key:
                     break
-                key += keys[last]
-                if span := words[last]["span"]:
+                key += words.keys[last]
+                if span := words.spans[last]:
                     spans.append(span)
                     bonus += _OWN_SPAN if spans.count(span) <= own_spans[span] else _OTHER_SPAN
                 crowding = _CROWDING_COST * (not words_needed <= last + 1 - first <= most_words)
-                if last == len(words) - 1 or not self.runs_on:
-                    yield _Candidate((words[first].start(), words[last].end()), key, bonus - crowding)
+                if last == count - 1 or not self.runs_on:
+                    yield _Candidate((words.starts[first], words.ends[last]), key, bonus - crowding)
+                if not key and last - first >= len(self.text) and not (self.runs_in or self.runs_on):
+                    break  # Marks add nothing to the key.
 
     def _with_punctuation(self, start: int, end: int, room: Room) -> Range:
         """With as many marks at each edge as the phrase has, such as the colon of "Note:"."""

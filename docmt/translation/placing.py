@@ -27,11 +27,11 @@ class Placing:
             held = Counter[Pair | None]()
             for pair, _ in reversed(pairs):
                 held[pair.parent] += max(held[pair], 1)
-            rooms: dict[Pair | None, Room] = {}
+            output, rooms = self._outputs[index], dict[Pair | None, Room]()
             for pair, phrase in pairs:
-                room = rooms.setdefault(pair.parent, Room(0, len(self._outputs[index]), held[pair.parent]))
+                room = rooms.setdefault(pair.parent, Room(output, 0, len(output), held[pair.parent]))
                 start, end = phrase.take(room, max(held[pair], 1), answers)
-                rooms[pair] = Room(start, end, held[pair])
+                rooms[pair] = Room(output, start, end, held[pair])
                 if not phrase.runs_in:
                     pair.placed[0] = offsets[index] + start
                 if not phrase.runs_on:

@@ -16,6 +16,8 @@ _BOUNDARIES = [
     re.compile(r"[,;:،–—]\s+|[，；：、]"),
     re.compile(r"\s+"),
 ]
+# A run of spans is one word to the model, but placing the tags among them takes the square of their number.
+_MOST_SPANS = 64
 
 
 class Segment:
@@ -43,7 +45,7 @@ class Segment:
         masked = mask(clean_segment(core), self._lacks)
         if not masked.has_words:
             self._parts.append((sentence, sentence))
-        elif self._fits and len(core) > 1 and not self._fits(masked.text):
+        elif len(core) > 1 and self._is_too_long(core, masked):
             first, second = halve(core)
             self._add(before + first)
             self._add(second + after)
@@ -52,6 +54,10 @@ class Segment:
             if follows_translation and not before and (gap := self._parts[-1][0]) in ("", " "):
                 self._parts[-1] = gap, self._space  # Between sentences, spacing is the target language's.
             self._parts += [(before, before), (core, masked), (after, after)]
+
+    def _is_too_long(self, core: str, masked: Masked) -> bool:
+        is_crowded = bool(masked.spans) and len(PROTECTED.findall(core)) > _MOST_SPANS
+        return is_crowded or bool(self._fits and not self._fits(masked.text))
 
 
 def halve(text: str) -> tuple[str, str]:

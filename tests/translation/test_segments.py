@@ -93,5 +93,11 @@ def test_a_very_long_line_is_split_at_every_sentence():
     assert segment(" ".join(sentences)).pieces == sentences
 
 
+def test_a_long_run_of_spans_is_not_left_in_one_sentence():
+    parts = segment(text := "See " + "{a} " * 1_000)
+    assert assemble(parts, iter(parts.pieces)) == text
+    assert max(source.count("{a}") for source, output in parts.parts(iter(["X1 Sieh"])) if source != output) <= 64
+
+
 def test_a_cut_prefers_a_clause_to_a_word():
     assert halve("One two, three four five six") == ("One two, ", "three four five six")
