@@ -13,6 +13,10 @@ _ENCLOSED = re.compile(
     r"""(?<!\w)["“„«»'‘(\[](?=\S)((?:[^"“”„«»'‘’()\[\]]|(?<=\w)['’](?=\w))++)|[«「『“（]([^«»「」『』“”（）]++)"""
 )
 _INNER_STOP = re.compile(r"[.!?؟।]\s+\w|[。！？]\w")
+# Before a quote that closes in a later paragraph, it cuts after the mark or not at all.
+_STOP_BEFORE_QUOTE = re.compile(r"""(?<!\S)(\S++(?<=[.!?])\s++)["“„«»'‘](\w++)""")
+# With no space after it, an ASCII stop is part of a name, a path or code, and a quote mark opens what follows.
+_NO_END = re.compile(r"(?:(?<=[!-~])|(?<=[ -~][“„«»‘]))\S")
 
 
 def split_sentences(text: str, language: str) -> list[str]:
@@ -21,8 +25,8 @@ def split_sentences(text: str, language: str) -> list[str]:
     for enclosed in _ENCLOSED.finditer(text):
         if _INNER_STOP.search(content := enclosed[1] or enclosed[2]):
             cuts.update(enclosed.end() - len(content) + cut for cut in _cuts(content, language))
-    # With no space after it, an ASCII stop is part of a name, a path or code.
-    kept = sorted(cut for cut in cuts if not ("!" <= text[cut - 1] <= "~" and text[cut].strip()))
+    cuts.update(stop.end(1) for stop in _STOP_BEFORE_QUOTE.finditer(text) if any(_cuts(stop[1] + stop[2], language)))
+    kept = sorted(cut for cut in cuts if not _NO_END.match(text, cut))
     return [text[start:stop] for start, stop in pairwise([0, *kept, len(text)])]
 
 
