@@ -138,10 +138,14 @@ def own_work(case, model, path):
     return time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10
 
 
+def forked(function, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
 def time_format(case, model, documents, folder):
     without_search(model)  # Once, for all of the processes that are forked.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-        return pool.submit(own_work, case, model, write_input(case, documents, folder)).result()
+    return forked(own_work, case, model, forked(write_input, case, documents, folder))
 
 
 def time_engine(case, model, documents, folder):

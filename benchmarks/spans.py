@@ -47,15 +47,16 @@ def main() -> None:
     translator, file = Translator(arguments.model, *arguments.languages), read_file(arguments.corpus)
     sources, references = ([doc.segments for doc in file.documents(code)] for code in arguments.languages)
 
-    def translate(replacement: str) -> list[list[str]]:
-        marked = [[NAME_OR_NUMBER.sub(replacement, text, count=1) for text in document] for document in sources]
-        return translator.translate(marked).documents
+    def marked(replacement: str) -> list[list[str]]:
+        return [[NAME_OR_NUMBER.sub(replacement, text, count=1) for text in document] for document in sources]
 
     def d_bleu(documents: list[list[str]]) -> float:
         outputs = [re.sub("</?em>", "", " ".join(document)) for document in documents]
         return corpus_bleu(outputs, [[*map(" ".join, references)]]).score
 
-    versions = [translate(replacement) for replacement in (r"\1", ADDRESS, r"<em>\1</em>")]
+    # In one call, so that what the versions share is searched once.
+    outputs = translator.translate([*sources, *marked(ADDRESS), *marked(r"<em>\1</em>")]).documents
+    versions = [outputs[start : start + len(sources)] for start in range(0, len(outputs), len(sources))]
     rows = zip(*([text for document in version for text in document] for version in (sources, *versions)), strict=True)
     cases = [
         (words(plain, name[0]), words(with_address, ADDRESS), f"<em>{name[0]}</em>" in with_tags)

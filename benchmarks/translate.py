@@ -3,7 +3,8 @@
     python -m benchmarks.translate shape                     random weights in M2M100-418M's shape, fixed lengths
     python -m benchmarks.translate text data/test.jsonl      t5-small on real documents, with each side's d-BLEU
 
-Models are loaded and warmed up before the clock starts. Every peer is timed at each of its listed settings.
+Models are loaded and warmed up before the clock starts. Every peer is timed at each of its listed settings, and
+on a CPU once more with the allocator tuned as docmt tunes it.
 """
 
 import argparse
@@ -22,6 +23,7 @@ from sacrebleu import corpus_bleu
 
 from benchmarks.hardware import hardware
 from docmt import Translator
+from docmt.allocator import keep_freed_memory
 from docmt.cli.tables import print_table
 from docmt.engines.conversion import write_ctranslate2
 from docmt.engines.requests import Request
@@ -35,7 +37,7 @@ from docmt.vocabulary.vocabulary import Vocabulary
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 TEXT_DEFAULTS = {
-    "cpu": {"ct2_batches": [512, 1024, 2048], "generate_batches": [24], "generate_dtypes": ["bfloat16", "float32"]},
+    "cpu": {"ct2_batches": [1024, 2048, 4096], "generate_batches": [24], "generate_dtypes": ["bfloat16", "float32"]},
     "cuda": {"ct2_batches": [4096, 16384, 32768], "generate_batches": [64, 256], "generate_dtypes": ["bfloat16"]},
 }
 Documents = list[list[str]]
@@ -104,18 +106,29 @@ def time_text(arguments: argparse.Namespace, work: Path) -> None:
     file = read_file(arguments.corpus)
     sources, references = ([doc.segments for doc in file.documents(code)] for code in arguments.languages)
     segments, rows = sum(map(len, sources)), []
-    for name, setting, side in itertools.chain(docmt_sides(arguments), peer_sides(arguments, work)):
-        side([sources[0][:4]])
-        seconds, outputs = timed(partial(side, sources))
-        bleu = corpus_bleu([*map(" ".join, outputs)], [[*map(" ".join, references)]]).score
-        rows.append((name, setting, seconds, bleu))
-        console.print(f"{name}, {setting}: {seconds:.1f} s")
+
+    def measure(sides: Sides, remark: str = "") -> None:
+        for name, setting, side in sides:
+            side([sources[0][:4]])
+            cpu_started = time.process_time()
+            seconds, outputs = timed(partial(side, sources))
+            cpu_seconds = time.process_time() - cpu_started
+            bleu = corpus_bleu([*map(" ".join, outputs)], [[*map(" ".join, references)]]).score
+            rows.append((name, setting + remark, seconds, cpu_seconds, bleu))
+            console.print(f"{name}, {setting}{remark}: {seconds:.1f} s")
+
+    measure(peer_sides(arguments, work / "plain"))  # First, since the tuning lasts for the process.
+    measure(docmt_sides(arguments))
+    if DEVICE == "cpu":
+        keep_freed_memory()
+        measure(peer_sides(arguments, work / "tuned"), ", tuned allocator")
+    ours = next(seconds for name, _, seconds, *_ in rows if name == "docmt")
     cells = [
-        [name, setting, f"{segments / seconds:.1f}", f"{seconds / rows[0][2]:.2f}x", f"{bleu:.2f}"]
-        for name, setting, seconds, bleu in rows
+        [name, setting, f"{segments / seconds:.1f}", f"{seconds / ours:.2f}x", f"{cpu_seconds:.1f}", f"{bleu:.2f}"]
+        for name, setting, seconds, cpu_seconds, bleu in rows
     ]
     note = f"{arguments.model}, beam {arguments.beam}, {segments:,} segments"
-    print_table(["Side", "Setting", "Segments/s", "Time", "d-BLEU"], cells, [note, hardware("ctranslate2")])
+    print_table(["Side", "Setting", "Segments/s", "Time", "CPU s", "d-BLEU"], cells, [note, hardware("ctranslate2")])
 
 
 def docmt_sides(arguments: argparse.Namespace) -> Sides:
@@ -134,7 +147,7 @@ def docmt_sides(arguments: argparse.Namespace) -> Sides:
         )
 
 
-def peer_sides(arguments: argparse.Namespace, work: Path) -> Sides:
+def peer_sides(arguments: argparse.Namespace, converted: Path) -> Sides:
     """As a careful user would write them: the libraries' own converter and tokenizer, and batches by length."""
     name = locate_model(arguments.model).name
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
@@ -163,9 +176,9 @@ def peer_sides(arguments: argparse.Namespace, work: Path) -> Sides:
     cores = torch.get_num_threads()
     if arguments.ct2_batches:
         quantization = "int8" if DEVICE == "cpu" else "bfloat16"
-        ctranslate2.converters.TransformersConverter(name).convert(work / "ct2", quantization=quantization)
+        ctranslate2.converters.TransformersConverter(name).convert(converted, quantization=quantization)
         workers = cores if DEVICE == "cpu" else 2
-        peer = ctranslate2.Translator(str(work / "ct2"), DEVICE, inter_threads=workers, intra_threads=1)
+        peer = ctranslate2.Translator(str(converted), DEVICE, inter_threads=workers, intra_threads=1)
         torch.set_num_threads(cores)  # CTranslate2 has set this thread's number to its own.
     for batch in arguments.ct2_batches:
         yield "CTranslate2", f"{quantization}, {batch} tokens", partial(by_segment, partial(bare, batch))
