@@ -17,7 +17,7 @@ _OTHER_FORMATS = {
     "MicroDVD": re.compile(r"(?m)^\{\d+\}\{\d+\}"),
     "markup, such as TTML or a web page": re.compile(r"\A\s*<"),
 }
-_WEBVTT = re.compile(r"\s*WEBVTT", re.IGNORECASE)
+_WEBVTT = re.compile(r"[\s\ufeff]*WEBVTT", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

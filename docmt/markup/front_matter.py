@@ -11,8 +11,8 @@ import yaml
 
 from docmt.markup.passages import Markup, Passage, PassageFile
 
-_YAML = re.compile(r"(?ms)---[ \t]*\r?\n(?=\s*?^(?:[\w\"'-]+ *:|#|---)|\S)(.*?)^(?:---|\.\.\.)\s*?$")
-_TOML = re.compile(r"(?ms)\+\+\+[ \t]*\r?\n(.*?)^\+\+\+\s*?$")
+_YAML = re.compile(r"(?ms)[\ufeff\r\n]*---[ \t]*\r?\n(?=\s*?^(?:[\w\"'-]+ *:|#|---)|\S)(.*?)^(?:---|\.\.\.)\s*?$")
+_TOML = re.compile(r"(?ms)[\ufeff\r\n]*\+\+\+[ \t]*\r?\n(.*?)^\+\+\+\s*?$")
 _PROSE_KEYS = ("description", "excerpt", "linktitle", "sidebar_label", "subtitle", "summary", "tagline", "title")
 # As on a home page, under `hero` and `features`.
 _NESTED_PROSE_KEYS = (*_PROSE_KEYS, "details", "text")

@@ -1,5 +1,6 @@
 """Telling the user what became of a call's sentences, and which translations stayed doubtful."""
 
+import os
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -45,6 +46,7 @@ class Findings:
             self._sentences["in context"] += sentence.in_context
             self._sentences["fell back"] += sentence.fell_back
             self._sentences["retried"] += sentence.retried_alone
+        file = os.fsencode(file).decode(errors="replace")  # A name may hold bytes that JSON cannot.
         doubts = [
             Doubt(file=file, line=line, problem=sentence.doubt, source=source, translation=output)
             for line, source, output, reading in zip(lines, sources, outputs, readings, strict=True)

@@ -20,14 +20,22 @@ MARKUP = rf"</?[A-Za-z][\w:-]*+(?:\s++[\w:-]++{_VALUE}(?:\s++[\w:-]++(?:{_VALUE}
 _EMOJI = r"(?:(?=\p{Emoji_Presentation}|\p{Emoji}\uFE0F|\p{Regional_Indicator})\X)++"
 _EMAIL = r"(?<![\w.+-])[A-Za-z0-9][\p{Latin}\d._+-]*+@[\p{Latin}\d-]++(?:\.[\p{Latin}\d-]++)++"
 _PLACEHOLDER = r"\{\{[^{}]*+\}\}|\$?\{[\w.:!-]*+\}|(?<!\d)%(?:\d+\$|\(\w+\))?[-+0#]?\d*(?:\.\d+)?[sdif](?![a-z])"
-PROTECTED = regex.compile("|".join([MARKUP, _EMOJI, ADDRESS, _EMAIL, _PLACEHOLDER]))
+# A terminal's colour codes, and other control characters that are no spaces. Tokenizers drop them unseen.
+_CONTROL = r"\x1b\[[\d;]*+m|[\x00-\x08\x0e-\x1b\x7f]"
+PROTECTED = regex.compile("|".join([MARKUP, _EMOJI, _CONTROL, ADDRESS, _EMAIL, _PLACEHOLDER]))
 # These are no part of a sentence's grammar, so at its edges they need not reach the model.
-DECORATION = regex.compile(f"{MARKUP}|{_EMOJI}")
+DECORATION = regex.compile(f"{MARKUP}|{_EMOJI}|{_CONTROL}")
 
-# A stand-in is X and a number. Models sometimes put a space between the two.
-_STAND_IN = regex.compile(r"(?<before> ?)(?<!\p{Lu})X ?(?<number>\d++)(?<after> ?)")
 # Tokenizers drop some of these, which joins two words, and do not know others.
 _ODD_SPACE = regex.compile(r"[\t-\r\x1c-\x1f\x85\u2028\u2029]")
+
+
+def _stand_in(numbers: str) -> "regex.Pattern[str]":
+    """A stand-in is X and a number. Models sometimes put a space between the two."""
+    return regex.compile(rf"(?<before> ?)(?<!\p{{Lu}})X ?(?<number>{numbers})(?!\d)(?<after> ?)")
+
+
+_STAND_IN = _stand_in(r"\d++")
 
 
 @dataclass(frozen=True)
@@ -62,12 +70,11 @@ class Masked:
         tags = (span for span in self.spans if regex.search(MARKUP, span.text))
 
         def swap(match: regex.Match) -> str:
-            if (span := spans.get(match["number"])) is None:
-                return match[0]
+            span = spans[match["number"]]
             span = next(tags) if regex.search(MARKUP, span.text) else span
             return match["before"] * (not span.tight_before) + span.text + match["after"] * (not span.tight_after)
 
-        return _STAND_IN.sub(swap, translation)
+        return _stand_in("|".join(spans)).sub(swap, translation) if spans else translation
 
 
 def mask(text: str, lacks: Lacks) -> Masked:

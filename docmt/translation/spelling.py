@@ -25,7 +25,7 @@ _SAME_NAME = 75
 
 def unspellable(text: str, lacks: Lacks) -> Iterator[tuple[int, int]]:
     """Where the text has words or symbols that the model cannot read in any spelling."""
-    if any(map(lacks, text)):
+    if any(map(lacks, set(text))):
         for unit in _UNIT.finditer(text):
             if any(map(lacks, unit[0])) and _plain_spelling(unit[0], lacks) is None:
                 yield unit.span()
@@ -41,7 +41,7 @@ def respell(text: str, lacks: Lacks) -> tuple[str, list[tuple[str, str]]]:
             words.append((unit[0], plain))
         return plain or unit[0]
 
-    return _UNIT.sub(replace, text) if any(map(lacks, text)) else text, words
+    return _UNIT.sub(replace, text) if any(map(lacks, set(text))) else text, words
 
 
 def restore_word(translation: str, word: str, plain: str) -> str:

@@ -1,7 +1,9 @@
 """Every format on public documents, and on noise."""
 
 import random
+import unicodedata
 from contextlib import suppress
+from functools import partial
 
 import pytest
 
@@ -16,6 +18,8 @@ NOISE = [*"<>{}[]()*_`~$|#-!\\&:\"'= \n\n\t\r\ufdd0", "word", "é字", "<a ", "<
 NOISE += ["<![", "    "]
 NOISE += ["---\n", "```\n", ":::", "!!! a", "](u)", "{{", "}}", "title=", "title: ", "<m1>", "{m1}", "import "]
 NOISE += ["\n00:01.000 --> 00:02.000\n", "[a]", "\n[a]: b\n", "> ", "- ", "|a|\n|-|\n", "<v A>", "<i>", "</i>"]
+NOISE += ["<00:01.500>", "<c>", "<rt>", "<br>", "{\\i1}", "A: ", "♪", "\u0301", "\x1b[0m", ". ", "“", "www.", "[^a]"]
+NOISE += ["<head>", "<meta charset=>", "<p translate=no>", "<?xml encoding='a'?>", "+++\n", "<%", "$$", "X1", "&#0;"]
 
 
 @pytest.mark.parametrize("name", MARKUP_READERS)
@@ -23,13 +27,44 @@ def test_noise_is_refused_or_comes_back_whole(name):
     draw, read = random.Random(0), 0
     for _ in range(400):
         start = "WEBVTT\n" * (name == "vtt") + "\n00:01.000 --> 00:02.000\n" * (name in ("srt", "vtt"))
-        data = (start + "".join(draw.choices(NOISE, k=draw.randrange(40)))).encode()
+        data = unicodedata.normalize("NFC", start + "".join(draw.choices(NOISE, k=draw.randrange(40)))).encode()
         with suppress(UserError):
             file = MARKUP_READERS[name]("in", data)
             assert translate_file(file, str) == data
             translate_file(file, careless(draw))
             read += 1
     assert read > 300
+
+
+SAMPLES = {
+    "markdown": "---\ntitle: The café\n---\nA **naïve** plan,\nand more.\n\n| José |\n|---|\n",
+    "html": "<title>The café</title>\n<p>A <b>naïve</b> plan,\nand more.</p>\n",
+    "srt": "1\n00:00:01,000 --> 00:00:02,000\nThe café\n<i>is</i>\n\n2\n00:00:02,000 --> 00:00:03,000\nnaïve.\n",
+    "vtt": "WEBVTT\n\n00:01.000 --> 00:02.000\nThe café\nis\n\n00:02.000 --> 00:03.000\nnaïve.\n",
+}
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize(
+    ("encoding", "change"),
+    [
+        ("utf-8-sig", lambda text: text.replace("\n", "\r\n")),
+        ("utf-16", str.rstrip),
+        ("utf-16-be", lambda text: f"\n{text}\n\n"),
+        ("utf-8", partial(unicodedata.normalize, "NFD")),
+    ],
+)
+def test_a_file_as_people_save_it_gives_the_clean_ones_result(name, encoding, change):
+    def words(text, encoding):
+        return translate_file(MARKUP_READERS[name]("in", text.encode(encoding)), str.upper).decode(encoding).split()
+
+    assert words(change(SAMPLES[name]), encoding) == words(SAMPLES[name], "utf-8")
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_legacy_encoding_is_named(name):
+    with pytest.raises(UserError, match=r"in:\d: .* Windows-1252"):
+        MARKUP_READERS[name]("in", SAMPLES[name].encode("cp1252"))
 
 
 def public_documents(corpora):

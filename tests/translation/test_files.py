@@ -1,5 +1,6 @@
 import io
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -68,6 +69,12 @@ def test_a_file_without_the_source_is_refused_before_the_weights_load(text, mess
     Path("in.jsonl").write_text(text)
     [failure], _ = run(translator, "in.jsonl")
     assert message in failure and "_engine" not in vars(translator)
+
+
+def test_a_doubt_is_reported_in_a_file_whose_name_is_not_utf_8(checkpoints):
+    Path(name := os.fsdecode(b"caf\xe9.txt")).write_text("the dog\n")
+    failures, [doubt] = run(echoing(checkpoints, "none", lambda _: Hypothesis([], True)), name)
+    assert not failures and doubt["file"] == "caf\ufffd.txt"
 
 
 def test_an_office_file_is_refused_as_what_it_is(checkpoints):

@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from docmt.sentences import split_sentences
 from docmt.translation.segments import Segment, halve
 
 
@@ -29,6 +30,8 @@ def assemble(parts, translations):
         ("Call a.B() or use !important.", ["Call a.B() or use !important."]),
         ('I said, "Yes, Mr. Ng. Why?" and left.', ['I said, "Yes, Mr. Ng.', 'Why?" and left.']),
         ("Go (it's late. Dr. Ng waits).", ["Go (it's late.", "Dr. Ng waits)."]),
+        ("\x1b[1;32mIt is\x1b[0m done\x00", ["It is X1 done"]),
+        ('He left. "Go, Mr. “Big” said. “Now', ["He left.", '"Go, Mr. "Big" said.', '"Now']),
         ("3 < 5 and 100% sure", ["3 < 5 and 100% sure"]),
         ("*** 12:30 https://x.org 🙂", []),
     ],
@@ -48,6 +51,7 @@ def test_what_the_model_reads(text, pieces):
         ("A {X2} and {b}", "Ein X1 und X3", "Ein {X2} und {b}"),
         ("Set MAX 1 at {a}.", "Setz MAX 1 bei X1.", "Setz MAX 1 bei {a}."),
         ("Model X 1 is at {a}.", "Modell X 1 ist bei X2.", "Modell X 1 ist bei {a}."),
+        ("Model X1{a} is", "Modell X1 X2 ist", "Modell X1{a} ist"),
         ("Łukasz's book", "Lukaszs Buch", "Łukaszs Buch"),
         ("I met Łukasz.", "Ich traf Lukas.", "Ich traf Łukasz."),
         ("A naïve plan.", "Ein naiver Plan.", "Ein naiver Plan."),
@@ -86,6 +90,14 @@ def test_long_text_is_cut_to_fit_and_never_inside_a_span(seed):
     parts = segment(text)
     assert all(0 < len(piece) <= 60 and "{" not in piece for piece in parts.pieces)
     assert assemble(parts, iter(parts.pieces)).replace(" ", "") == text.replace(" ", "")
+
+
+@pytest.mark.parametrize("language", ["en", "de", "zh", "ar", "xx"])
+def test_the_sentences_of_noise_join_to_it_again(language):
+    draw, noise = random.Random(0), [*"\"'“”„«»「」()[].!?。 \n\t\u2028", ". ", "Word", "word ", "字", "Dr. "]
+    for _ in range(300):
+        text = "".join(draw.choices(noise, k=draw.randrange(1, 40)))
+        assert "".join(found := split_sentences(text, language)) == text and all(found)
 
 
 def test_a_very_long_line_is_split_at_every_sentence():
