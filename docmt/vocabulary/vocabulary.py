@@ -23,6 +23,8 @@ from docmt.vocabulary.location import ModelLocation
 from docmt.vocabulary.tokenizer import Side, encode, load_tokenizer, with_token
 
 SEPARATOR = "<sep>"
+# Unicode's names for the forms of ², ₂, ½, ㎡, ① and ℝ, whose meaning a tokenizer's NFKC loses.
+_MEANINGFUL_FORMS = ("<super>", "<sub>", "<fraction>", "<square>", "<circle>", "<font>")
 
 
 class Vocabulary:
@@ -63,7 +65,7 @@ class Vocabulary:
     def lacks(self, character: str) -> bool:
         """Whether the model cannot read a character as itself: it is unknown, or flattened as x² is to x2."""
         if character not in self._lacking:
-            flattened = unicodedata.decomposition(character).startswith(("<super>", "<sub>", "<fraction>"))
+            flattened = unicodedata.decomposition(character).startswith(_MEANINGFUL_FORMS)
             unknown = not character.isspace() and self.unknown in self.encode([character], "source")[0]
             self._lacking[character] = flattened or unknown
         return self._lacking[character]

@@ -83,3 +83,8 @@ def test_a_scratch_model_can_write_its_training_text(tmp_path):
     write_scratch_model(SCRATCH_MODELS["scratch:tiny"], texts, ["zh", "fr"], tmp_path / "model")
     vocabulary = vocabulary_of(tmp_path / "model")
     assert [*map(vocabulary.decode, vocabulary.encode(texts, "target"))] == texts
+
+
+def test_a_form_that_normalisation_would_flatten_counts_as_lacking(tmp_path):
+    write_scratch_model(SCRATCH_MODELS["scratch:tiny"], ["any text"], ["en"], tmp_path / "model")
+    assert "".join(filter(vocabulary_of(tmp_path / "model").lacks, "m2²₂½㎡①ℝé，ﬁ")) == "²₂½㎡①ℝ"
