@@ -7,6 +7,7 @@ from itertools import accumulate, pairwise
 from docmt.document import clean_segment
 from docmt.languages import word_space
 from docmt.sentences import split_sentences
+from docmt.translation.punctuation import widened
 from docmt.translation.spans import DECORATION, PROTECTED, Masked, mask
 from docmt.translation.spelling import Lacks
 
@@ -36,9 +37,8 @@ class Segment:
 
     def parts(self, translations: Iterator[str]) -> list[tuple[str, str]]:
         """Each part's text beside its translation. Takes a translation for each of `pieces`."""
-        return [
-            (text, part if isinstance(part, str) else part.restore(next(translations))) for text, part in self._parts
-        ]
+        outputs = translations if self._space else map(widened, translations)
+        return [(text, part if isinstance(part, str) else part.restore(next(outputs))) for text, part in self._parts]
 
     def _add(self, sentence: str) -> None:
         before, core, after = _peel(sentence)

@@ -66,6 +66,19 @@ def test_sentences_are_spaced_as_the_target_language_does():
     assert assemble(segment("Hi. Fine.", "en", "zh"), iter(["你好。", "我很好。"])) == "你好。我很好。"
 
 
+@pytest.mark.parametrize(
+    ("output", "expected"),
+    [
+        ("你好, X1!", "你好，{a,b}！"),
+        ("他说:“12:30 有 1,000 个 (约数), f(a, b)X1?”", "他说：“12:30 有 1,000 个（约数），f(a, b){a,b}?”"),
+        ("Hello, X1!", "Hello, {a,b}!"),
+    ],
+)
+def test_chinese_gets_its_own_punctuation(output, expected):
+    parts = segment("Hi {{a,b}} there", target="zh")
+    assert assemble(parts, iter([output])) == expected.replace("{a,b}", "{{a,b}}")
+
+
 SPANS = ["https://x.org/a", "a@b.org", "%1$s", "{name}", "{{n}}", "<b>", "🙂", "字", "Москва"]
 
 
