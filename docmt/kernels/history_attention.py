@@ -11,7 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from docmt.progress import log
+from docmt.kernels.choice import kernel_or_twin
 
 # Takes a layer's keys and values [2, B, H, C, D] and the step's query, key and value [B·K, H, D]. It stores
 # the key and the value in the step's slot, and returns what the query reads [B·K, H, D].
@@ -56,15 +56,15 @@ def attend_by_source(keys_and_values: Tensor, mask: Tensor, scale: float, query:
 
 @cache
 def history_attention(device: torch.device) -> Callable[[History], AttendHistory]:
-    """The Triton kernel on a GPU where it runs. Triton builds its launcher with a C compiler, which may be missing."""
-    if device.type == "cuda":
-        try:
-            from docmt.kernels.history_attention_triton import history_attention_triton
+    """The Triton kernel on a GPU where it runs."""
 
-            first = torch.zeros(1, 1, 1, dtype=torch.int64, device=device)
-            attend = history_attention_triton(History(first, first[0, 0], None, 1.0))
-            attend(torch.zeros(2, 1, 1, 1, 16, device=device), *torch.zeros(3, 1, 1, 16, device=device))
-            return history_attention_triton
-        except Exception as error:  # Triton passes on the errors of its compiler and its driver.
-            log.warning("Triton does not run here (%s), so the search is slower.", str(error).partition("\n")[0])
-    return history_attention_torch
+    def launched() -> Callable[[History], AttendHistory]:
+        from docmt.kernels.history_attention_triton import history_attention_triton
+
+        first = torch.zeros(1, 1, 1, dtype=torch.int64, device=device)
+        attend = history_attention_triton(History(first, first[0, 0], None, 1.0))
+        attend(torch.zeros(2, 1, 1, 1, 16, device=device), *torch.zeros(3, 1, 1, 16, device=device))
+        return history_attention_triton
+
+    twin: Callable[[History], AttendHistory] = history_attention_torch
+    return kernel_or_twin(launched, twin, "the search") if device.type == "cuda" else twin

@@ -15,8 +15,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from docmt.kernels.choice import kernel_or_twin
 from docmt.kernels.logit_loss import LossWeights, logit_loss_torch
-from docmt.progress import log
 
 # Without this, fp16 would round most of a logit gradient to zero.
 _FP16_GRADIENT_SCALE = 1024.0
@@ -67,16 +67,17 @@ def projected_loss(
 
 @cache
 def working_kernel(device: torch.device) -> LogitLoss:
-    """The Triton kernel if it runs here. Triton builds its launcher with a C compiler, which may be missing."""
-    ones = torch.ones(1, 1, device=device)
-    try:
+    """The Triton kernel if it runs here."""
+
+    def launched() -> LogitLoss:
         from docmt.kernels.logit_loss_triton import logit_loss_triton
 
+        ones = torch.ones(1, 1, device=device)
         logit_loss_triton(ones.repeat(1, 1, 32), ones[0].long(), ones, LossWeights(0.0), 1.0)
-    except Exception as error:  # From Triton, its compiler or the driver.
-        log.warning("Triton does not run here, so the loss uses its slower plain version: %s", error)
-        return logit_loss_torch
-    return logit_loss_triton
+        return logit_loss_triton
+
+    twin: LogitLoss = logit_loss_torch
+    return kernel_or_twin(launched, twin, "training")
 
 
 class _Plan(NamedTuple):
