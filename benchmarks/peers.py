@@ -108,8 +108,8 @@ class PeerEngine:
         for group in self.deepspeed.optimizer.param_groups:
             group["lr"] = self.settings.rate_at(number)
         windows, seed = plan.windows(number)
-        shares = share_passes(windows, plan.sampler.target_tokens(windows), self.settings.micro_batch_tokens, 0, 1)
-        passes = [[origin.example(*window, seed) for window in share.tolist()] for share in shares]
+        shares = share_passes(plan.sampler.target_tokens(windows), self.settings.micro_batch_tokens, 0, 1)
+        passes = [[origin.example(*window, seed) for window in windows[share].tolist()] for share in shares]
         targets = (
             target
             for examples in passes

@@ -57,10 +57,11 @@ def parse_arguments(device: torch.device) -> argparse.Namespace:
     parser.add_argument("--micro", type=int, nargs="+", help="the values of --micro-batch-tokens to try")
     parser.add_argument("--precision", choices=["fp32", "bf16", "fp16"])
     parser.add_argument("--dropout", type=float, help="at 0, the sides' first losses must agree")
+    parser.add_argument("--compile", action=argparse.BooleanOptionalAction, help="docmt's layers; on a GPU, by default")
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
     parser.add_argument("--warmup", type=int, default=2)
     parser.add_argument("--updates", type=int, default=5)
-    parser.set_defaults(**DEFAULTS[device.type])
+    parser.set_defaults(compile=device.type == "cuda", **DEFAULTS[device.type])
     return parser.parse_args()
 
 
@@ -150,13 +151,15 @@ def main(work: Path) -> None:
     patterns = arguments.train or [write_long_documents(work / "train.jsonl")]
     files = {"train": SplitFiles(patterns), "dev": SplitFiles([str(EXAMPLES / "dev.jsonl")])}
     prepare(work / "data", files, LANGUAGES, model, seed=1)
-    given = {name: getattr(arguments, name) for name in ("context", "batch_tokens", "precision", "dropout")}
+    given = {name: getattr(arguments, name) for name in ("context", "batch_tokens", "precision", "dropout", "compile")}
+    # The peers compute the paper's loss, on every window.
+    given |= {"aux_share": 1, "final_aux_share": 1, "mkl_teacher": "both"}
     job = set_up_job(work, {name: value for name, value in given.items() if value is not None})
     write_starting_model(job, work / "start")
     results = {
         (side, micro): result
         for side in ("docmt", *arguments.peers)
-        for micro, result in sweep(side, work, job.settings.model_dump(exclude_defaults=True), arguments)
+        for micro, result in sweep(side, work, job.settings.model_dump(exclude_unset=True), arguments)
     }
 
     ours = max(result["rate"] for (side, _), result in results.items() if side == "docmt")

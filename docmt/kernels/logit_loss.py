@@ -5,6 +5,8 @@ With p = softmax(a), q = softmax(b), label y, smoothing ε and d = log p − log
     CE(a)   = −(1−ε)·log p[y] − ε·mean(log p)     ∂/∂a = p − (1−ε)·[y] − ε/V
     KL(p‖q) = Σ p·d                               ∂/∂a = p·(d − KL(p‖q))     ∂/∂b = q − p
     KL(q‖p) = −Σ q·d                              ∂/∂a = p − q               ∂/∂b = −q·(d + KL(q‖p))
+
+With `better_teaches`, the view that gives y the higher probability is a constant in both divergences.
 """
 
 from typing import NamedTuple
@@ -20,6 +22,7 @@ class LossWeights(NamedTuple):
     smoothing: float
     forward_kl: float = 0.0
     reverse_kl: float = 0.0
+    better_teaches: bool = False
 
 
 def logit_loss_torch(
@@ -55,12 +58,13 @@ def _block_loss(
         p, q = probabilities
         difference = log_probabilities[0] - log_probabilities[1]
         forward, reverse = torch.linalg.vecdot(p, difference), -torch.linalg.vecdot(q, difference)
-        forward_weight, reverse_weight = weights.forward_kl * scale, weights.reverse_kl * scale
+        is_worse = torch.stack([at_label[0] < at_label[1], at_label[0] >= at_label[1]])
+        learns = scale * (is_worse | (not weights.better_teaches))[..., None]  # [2, n, 1]
         gap = p - q
-        gradient[0].addcmul_(p, difference - forward[:, None], value=forward_weight)
-        gradient[0].add_(gap, alpha=reverse_weight)
-        gradient[1].addcmul_(q, difference + reverse[:, None], value=-reverse_weight)
-        gradient[1].add_(gap, alpha=-forward_weight)
+        gradient[0].addcmul_(p.mul_(learns[0]), difference - forward[:, None], value=weights.forward_kl)
+        gradient[0].addcmul_(gap, learns[0], value=weights.reverse_kl)
+        gradient[1].addcmul_(q.mul_(learns[1]), difference + reverse[:, None], value=-weights.reverse_kl)
+        gradient[1].addcmul_(gap, learns[1], value=-weights.forward_kl)
         divergence = torch.stack([forward, reverse])
     logits.copy_(gradient)
     return cross_entropy, divergence

@@ -64,6 +64,7 @@ def _logit_loss(
     smoothing: tl.tensor,
     forward_weight: tl.tensor,
     reverse_weight: tl.tensor,
+    better_teaches: tl.tensor,
     scale: tl.tensor,
     PAIRED: tl.constexpr,
     VOCABULARY: tl.constexpr,
@@ -90,17 +91,20 @@ def _logit_loss(
 
     log_mass_a = top_a + tl.log(mass_a)
     weight_a = tl.load(token_weights + row)
-    at_label = tl.load(first + label).to(tl.float32)
-    tl.store(cross_entropy + row, log_mass_a - (1 - smoothing) * at_label - smoothing * sum_a / VOCABULARY)
+    label_a = tl.load(first + label).to(tl.float32)
+    tl.store(cross_entropy + row, log_mass_a - (1 - smoothing) * label_a - smoothing * sum_a / VOCABULARY)
     if PAIRED:
         log_mass_b = top_b + tl.log(mass_b)
         weight_b = tl.load(token_weights + tokens + row)
-        at_label = tl.load(second + label).to(tl.float32)
-        entropy_b = log_mass_b - (1 - smoothing) * at_label - smoothing * sum_b / VOCABULARY
+        label_b = tl.load(second + label).to(tl.float32)
+        entropy_b = log_mass_b - (1 - smoothing) * label_b - smoothing * sum_b / VOCABULARY
         tl.store(cross_entropy + tokens + row, entropy_b)
         mean_a, mean_b = moment_a / mass_a, moment_b / mass_b  # of a − b, under p and under q
         tl.store(divergence + row, mean_a - log_mass_a + log_mass_b)
         tl.store(divergence + tokens + row, log_mass_a - log_mass_b - mean_b)
+        a_is_worse = label_a - log_mass_a < label_b - log_mass_b
+        learns_a = tl.where(a_is_worse, 1.0, 1 - better_teaches)
+        learns_b = tl.where(a_is_worse, 1 - better_teaches, 1.0)
     # Every thread must have read the label's logit before any overwrites it.
     tl.debug_barrier()
 
@@ -114,7 +118,8 @@ def _logit_loss(
         if PAIRED:
             b = tl.load(second + columns, inside, 0.0).to(tl.float32)
             q = tl.exp(tl.where(inside, b - log_mass_b, 0.0))
-            gradient += forward_weight * p * (a - b - mean_a) + reverse_weight * (p - q)
-            other = weight_b * (q - wanted) + forward_weight * (q - p) - reverse_weight * q * (a - b - mean_b)
+            gradient += learns_a * (forward_weight * p * (a - b - mean_a) + reverse_weight * (p - q))
+            other = weight_b * (q - wanted)
+            other += learns_b * (forward_weight * (q - p) - reverse_weight * q * (a - b - mean_b))
             tl.store(second + columns, (other * scale).to(second.dtype.element_ty), inside)
         tl.store(first + columns, (gradient * scale).to(first.dtype.element_ty), inside)

@@ -41,7 +41,7 @@ def _norm(architecture: Architecture) -> nn.Module:
 
 
 class Block(nn.Module):
-    """A residual branch that ends in a projection, with its norm before or after."""
+    """A residual branch, with its norm before or after. Each kind has a `project`, and any attention follows that."""
 
     def __init__(self, architecture: Architecture, inner_width: int) -> None:
         super().__init__()
@@ -53,8 +53,8 @@ class Block(nn.Module):
     def branch_input(self, states: Tensor) -> Tensor:
         return self.norm(states) if self.pre_norm else states
 
-    def residual(self, states: Tensor, branch: Callable[[Tensor], Tensor]) -> Tensor:
-        states = states + self.dropout(self.output(branch(self.branch_input(states))))
+    def join(self, states: Tensor, branch: Tensor) -> Tensor:
+        states = states + self.dropout(self.output(branch))
         return states if self.pre_norm else self.norm(states)
 
 
@@ -64,12 +64,12 @@ class SelfAttention(Block):
         self.heads = shape.heads
         self.query_key_value = nn.Linear(architecture.width, 3 * self.output.in_features, architecture.biased)
 
-    def forward(self, states: Tensor, attend: Attend) -> Tensor:
-        def branch(inputs: Tensor) -> Tensor:
-            projected = self.query_key_value(inputs).unflatten(1, (3, self.heads, -1))  # [T, 3, H, D]
-            return attend(*projected.unbind(1)).flatten(1)
+    def project(self, states: Tensor) -> Tensor:
+        return self.query_key_value(self.branch_input(states))
 
-        return self.residual(states, branch)
+    def forward(self, states: Tensor, attend: Attend) -> Tensor:
+        projected = self.project(states).unflatten(1, (3, self.heads, -1))  # [T, 3, H, D]
+        return self.join(states, attend(*projected.unbind(1)).flatten(1))
 
 
 class SourceAttention(Block):
@@ -83,8 +83,11 @@ class SourceAttention(Block):
         key, value = self.key_value(encoded).unflatten(1, (2, self.heads, -1)).unbind(1)  # [S, H, D] each
         return key, value
 
+    def project(self, states: Tensor) -> Tensor:
+        return self.query(self.branch_input(states))
+
     def forward(self, states: Tensor, attend: AttendSource) -> Tensor:
-        return self.residual(states, lambda x: attend(self.query(x).unflatten(1, (self.heads, -1))).flatten(1))
+        return self.join(states, attend(self.project(states).unflatten(1, (self.heads, -1))).flatten(1))
 
 
 class FeedForward(Block):
@@ -95,15 +98,15 @@ class FeedForward(Block):
         self.activation = ACTIVATIONS[architecture.activation]
         self.activation_dropout = Dropout(architecture.activation_dropout)
 
-    def forward(self, states: Tensor) -> Tensor:
-        def branch(inputs: Tensor) -> Tensor:
-            inner = self.expand(inputs)
-            if not self.gated:
-                return self.activation_dropout(self.activation(inner))
-            gate, linear = inner.chunk(2, dim=1)
-            return self.activation_dropout(self.activation(gate) * linear)
+    def project(self, states: Tensor) -> Tensor:
+        inner = self.expand(self.branch_input(states))
+        if not self.gated:
+            return self.activation_dropout(self.activation(inner))
+        gate, linear = inner.chunk(2, dim=1)
+        return self.activation_dropout(self.activation(gate) * linear)
 
-        return self.residual(states, branch)
+    def forward(self, states: Tensor) -> Tensor:
+        return self.join(states, self.project(states))
 
 
 class Layer(nn.Module):

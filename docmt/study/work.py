@@ -145,8 +145,8 @@ class Workshop:
 
 
 def _flags(options: dict[str, Any]) -> list[str]:
-    given = {option_name(name): value for name, value in options.items() if value is not False}
-    return [flag if value is True else f"{flag}={value}" for flag, value in given.items()]
+    given = {option_name(f"no_{name}" if value is False else name): value for name, value in options.items()}
+    return [flag if isinstance(value, bool) else f"{flag}={value}" for flag, value in given.items()]
 
 
 @contextmanager

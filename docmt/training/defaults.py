@@ -6,9 +6,13 @@ import torch
 
 from docmt.corpus.dataset import Dataset
 from docmt.errors import UserError
+from docmt.kernels.logit_loss import logit_loss_torch
+from docmt.kernels.projected_loss import working_kernel
 from docmt.models.checkpoint import peek_architecture
 from docmt.models.precision import faster_cpu_precision, gpu_precision
 from docmt.training.cluster import Cluster
+from docmt.training.compiling import repays_compiling
+from docmt.training.ds_config import read_ds_config, splits_weights
 from docmt.training.examples import Examples
 from docmt.training.footprint import Footprint
 from docmt.training.objectives import OBJECTIVES, find_objective
@@ -23,6 +27,10 @@ _EPOCHS, _SCRATCH_EPOCHS = 8, 50
 _BATCH_TOKENS, _FEWEST_BATCH_TOKENS, _UPDATES_PER_EPOCH = 4096, 256, 16
 _WARMUP_SHARE, _MOST_WARMUP = 0.1, 4000
 _VALIDATIONS, _MOST_BETWEEN_VALIDATIONS = 8, 2000
+# Tokens. Validating then takes about a tenth of the time at most.
+_TRAINED_PER_VALIDATED = 3
+# At full strength, the terms of an auxiliary language hold the main pair back (docs/performance.md).
+_AUX_SHARE, _FADE = 0.25, 5
 # Decoder tokens in one pass, over all of the objective's pairs.
 _CPU_PASS_TOKENS = 4096
 
@@ -58,6 +66,9 @@ def _choose_task(chosen: Requested, dataset: Dataset, vocabulary: Vocabulary) ->
             f"The objective {chosen['objective']} needs an auxiliary language, and {cause}. "
             "Use --objective main, or prepare the data with --aux for a multilingual model."
         )
+    choose("final_aux_share", choose("aux_share", _AUX_SHARE) / _FADE)
+    choose("mkl_teacher", "better")
+    choose("label_smoothing", vocabulary.family.label_smoothing)
     choose("choose_context", "context" not in chosen)
     has_documents = dataset.train.has_documents
     if choose("context", "window" if has_documents else "none") != "none" and not has_documents:
@@ -85,9 +96,14 @@ def _choose_schedule(chosen: Requested, dataset: Dataset, vocabulary: Vocabulary
     choose("epochs", _SCRATCH_EPOCHS if scratch else _EPOCHS)
     chosen |= run_length(chosen, plan.updates_per_epoch)
     updates = chosen["max_updates"]
-    choose("learning_rate", (scratch or vocabulary.family).learning_rate)
+    choose("decay_updates", updates)
+    # A model from scratch is far from done at any length, so its rate is not run down.
+    choose("schedule", "inverse-sqrt" if scratch else "linear")
+    choose("learning_rate", scratch.learning_rate if scratch else vocabulary.family.learning_rate(updates))
     choose("warmup_updates", min(ceil(updates * _WARMUP_SHARE), _MOST_WARMUP))
-    choose("save_every", choose("validate_every", min(ceil(updates / _VALIDATIONS), _MOST_BETWEEN_VALIDATIONS)))
+    dev_tokens = len(dataset.dev.columns[dataset.info.target, "target"].tokens)
+    between = max(updates / _VALIDATIONS, _TRAINED_PER_VALIDATED * dev_tokens / chosen["batch_tokens"])
+    choose("save_every", choose("validate_every", min(ceil(between), _MOST_BETWEEN_VALIDATIONS)))
 
 
 def _choose_for_device(chosen: Requested, vocabulary: Vocabulary, cluster: Cluster) -> None:
@@ -100,6 +116,11 @@ def _choose_for_device(chosen: Requested, vocabulary: Vocabulary, cluster: Clust
         pass_tokens = footprint.pass_tokens(config, cluster.ranks, free_bytes)
         if chosen["context"] == "memory":  # The footprint leaves out the words that are read, which vary.
             pass_tokens //= 2
+        is_long = repays_compiling(footprint.weights, chosen["max_updates"] * chosen["batch_tokens"] / cluster.ranks)
+        can_compile = (
+            not splits_weights(read_ds_config(config)) and working_kernel(cluster.device) is not logit_loss_torch
+        )
+        choose("compile", is_long and can_compile)
     else:  # Ranks on one host share its memory, and there is nowhere to offload to.
         chosen["precision"] = chosen.get("precision") or faster_cpu_precision(architecture.width)
         choose("ds_config", "zero1")

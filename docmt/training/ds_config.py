@@ -2,6 +2,7 @@
 
 import json
 from copy import deepcopy
+from difflib import get_close_matches
 from functools import reduce
 from typing import Any
 
@@ -11,33 +12,49 @@ from docmt.training.settings import Settings
 
 ADAM_BETAS = (0.9, 0.98)
 
-# Keys that docmt sets itself, with the option that governs each. A file may give them as "auto".
+# Keys that docmt sets itself, with the option that governs each.
 _OWNED = {
     "train_batch_size": "--batch-tokens",
     "train_micro_batch_size_per_gpu": "--micro-batch-tokens",
     "gradient_accumulation_steps": "--batch-tokens",
     "managed_gradient_accumulation": "--batch-tokens",
-    "scheduler": "--warmup-updates",
+    "scheduler": "--schedule",
+    "activation_checkpointing": "--checkpoint-activations",
     "optimizer.params.lr": "--learning-rate",
     "fp16.enabled": "--precision",
     "bf16.enabled": "--precision",
 }
+# DeepSpeed ignores a key at the top level that it does not know, so a slip in one of these would go unnoticed.
+_USUAL_KEYS = ["gradient_clipping", "optimizer", "zero_optimization", "data_types", "fp16", "bf16", *_OWNED]
 
 
 def read_ds_config(name: str) -> dict[str, Any]:
     """`name` is a file of ds_configs/ without its ending, or a path."""
     try:
-        config = json.loads(read_preset(name, "ds_configs", "--ds-config"))
+        config = json.loads(read_preset(name, "ds_configs", "--ds-config"), object_hook=_without_auto)
         values = {key: reduce(lambda part, step: part.get(step, {}), key.split("."), config) for key in _OWNED}
         stage = config.get("zero_optimization", {}).get("stage")
     except (ValueError, AttributeError) as error:
         raise UserError(f"{name} is not a DeepSpeed config in JSON ({error}). Repair it.") from error
     for key, value in values.items():
-        if value not in ({}, "auto"):
+        if value != {}:
             raise UserError(f'{name} sets "{key}", which docmt controls. Remove it and use {_OWNED[key]}.')
+    for key in config.keys() - _USUAL_KEYS:
+        for meant in get_close_matches(key.lower(), _USUAL_KEYS, n=1, cutoff=0.9):
+            raise UserError(f'{name}: DeepSpeed would ignore the key "{key}". Did you mean "{meant}"?')
     if stage not in (1, 2, 3):  # Without ZeRO, DeepSpeed's fp16 unscales gradients that it never scaled.
         raise UserError(f'{name} does not use ZeRO. Set "zero_optimization.stage" to 1, 2 or 3.')
     return config
+
+
+def _without_auto(section: dict[str, Any]) -> dict[str, Any]:
+    """Configs that were written for transformers' Trainer say "auto" wherever they leave a value open."""
+    return {key: value for key, value in section.items() if value != "auto"}
+
+
+def splits_weights(config: dict[str, Any]) -> bool:
+    """ZeRO-3 does, and gathers them in hooks that cannot be compiled."""
+    return config["zero_optimization"]["stage"] == 3
 
 
 def complete_ds_config(given: dict[str, Any], settings: Settings) -> dict[str, Any]:

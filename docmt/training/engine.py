@@ -29,16 +29,19 @@ class Engine:
         self.deepspeed = start_deepspeed(step, settings, ds_config)
 
     def update(self, examples: Examples, plan: UpdatePlan, number: int) -> dict[str, Any]:
-        """Apply an update, and return what to log: the loss, and each term's mean per token."""
-        objective = examples.objective
-        weights = loss_weights(objective, self.settings.label_smoothing, self.settings.mkl_weight)
-        rate = self.settings.rate_at(number)
+        """Apply an update, and return what to log: the loss, and each term's mean per token and weight."""
+        objective, settings = examples.objective, self.settings
+        weights = loss_weights(objective, settings.label_smoothing, settings.mkl_weight, settings.mkl_teacher)
+        rate = settings.rate_at(number)
         for group in self.deepspeed.optimizer.param_groups:
             group["lr"] = rate
         # Dropout follows from the update's number, so a checkpoint needs no generator state.
-        torch.manual_seed(np.random.SeedSequence([self.settings.seed, number, self.cluster.rank]).generate_state(1)[0])
+        torch.manual_seed(np.random.SeedSequence([settings.seed, number, self.cluster.rank]).generate_state(1)[0])
         windows, seed = plan.windows(number)
-        passes = [self._pass(examples, own, windows, seed) for own in self.share(plan.sampler, windows)]
+        with_aux = examples.choose_for_aux(windows, settings.aux_share_at(number), [settings.seed, number])
+        # The micro-batch is sized for windows with every pair.
+        sizes = plan.sampler.target_tokens(windows) / np.where(with_aux, 1, len(objective.pairs))
+        passes = [self._pass(examples, windows, own, with_aux, seed) for own in self.share(sizes)]
         own_tokens = np.sum([batch.tokens_per_pair * counts for batch, counts in passes], axis=0)
         tokens = dict(zip(PAIRS, self.cluster.total(torch.from_numpy(own_tokens)).tolist(), strict=True))
         divisor = sum(tokens[pair] for pair in objective.cross_entropies)
@@ -59,28 +62,38 @@ class Engine:
             for term, value in zip(TERMS, term_sums, strict=True)
             if term in objective.cross_entropies + objective.divergences
         }
+        term_weights = dict.fromkeys(objective.extra_pairs, 1.0) | dict.fromkeys(
+            objective.divergences, settings.mkl_weight / 2
+        )
+        # Beside the main pair's 1, and counting that a term has only some of the tokens.
+        means |= {
+            f"{term}_weight": weight * tokens[term] / max(tokens["main"], 1) for term, weight in term_weights.items()
+        }
         skipped = {} if self.deepspeed.was_step_applied() else {"skipped": True}
         return {"loss": total / divisor, **means, "learning_rate": rate, "tokens": int(tokens["main"]), **skipped}
 
     @torch.no_grad()
+    @torch.compiler.set_stance("force_eager")  # Too short to repay graphs of its own.
     def evaluate(self, examples: Examples, sampler: Sampler) -> float:
         """The cross-entropy per token, without smoothing or dropout."""
         self.deepspeed.eval()
         windows, sums = sampler.disjoint_windows(), torch.zeros(2, dtype=torch.float64)
-        share = self.share(sampler, windows)
+        share = self.share(sampler.target_tokens(windows))
         with track("Validating", len(share), "batches", summary=False) as advance:
             for own in share:
-                batch, counts = self._pass(examples, own, windows, seed="")
+                batch, counts = self._pass(examples, windows, own, np.zeros(len(windows), bool), seed="")
                 loss, _ = self.deepspeed(batch, LossWeights(smoothing=0.0))
                 sums += torch.tensor([loss.item(), len(batch.scored)]) * counts
                 advance(1)
         total, tokens = self.cluster.total(sums).tolist()
         return total / tokens
 
-    def share(self, sampler: Sampler, windows: Integers) -> list[Integers]:
-        """This rank's passes through the windows."""
-        tokens, place = sampler.target_tokens(windows), (self.cluster.rank, self.cluster.ranks)
-        return share_passes(windows, tokens, self.settings.micro_batch_tokens, *place, sampler.context == "memory")
+    def share(self, sizes: np.ndarray) -> list[Integers]:
+        """This rank's passes, as indices into `sizes`."""
+        settings, cluster = self.settings, self.cluster
+        return share_passes(
+            sizes, settings.micro_batch_tokens, cluster.rank, cluster.ranks, settings.memory is not None
+        )
 
     def has_finite_weights(self) -> bool:
         """Every rank must call this. Under ZeRO-3, `ds_tensor` is a rank's share of a weight."""
@@ -99,12 +112,18 @@ class Engine:
         weights |= dict(self.step.named_buffers())
         return {name.removeprefix("model."): weight for name, weight in weights.items()}
 
-    def _pass(self, examples: Examples, own: Integers, windows: Integers, seed: str) -> tuple[Batch, bool]:
-        """A pass, and whether it counts. A rank that has run out repeats one of `windows` to keep in step."""
-        taken, device = own if len(own) else windows[:1], self.cluster.device
-        batch = collate([examples.example(start, stop, seed) for start, stop in taken.tolist()], examples, device)
+    def _pass(
+        self, examples: Examples, windows: Integers, own: Integers, with_aux: np.ndarray, seed: str
+    ) -> tuple[Batch, bool]:
+        """A pass through `windows[own]`, and whether it counts. A rank that has run out repeats one to keep in step."""
+        taken, device = own.tolist() or [0], self.cluster.device
+        built = [
+            examples.example(start, stop, seed, with_aux[index])
+            for index, (start, stop) in zip(taken, windows[taken].tolist(), strict=True)
+        ]
+        batch = collate(built, examples, device)
         if examples.memory:
-            batch = replace(batch, memory=examples.memory.read(taken[:, 0], device))
+            batch = replace(batch, memory=examples.memory.read(windows[taken, 0], device))
         return batch, len(own) > 0
 
 

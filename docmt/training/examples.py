@@ -3,13 +3,17 @@
 import random
 from itertools import product
 
+import numpy as np
+
 from docmt.choices import Context
 from docmt.corpus.dataset import DatasetInfo, Split, column_names
+from docmt.models.packing import positions_in
 from docmt.training.memory_store import MemoryStore
 from docmt.training.objectives import Objective
 from docmt.training.sampling import Sampler
 from docmt.vocabulary.layout import Tokens
 from docmt.vocabulary.vocabulary import Side, Vocabulary
+from docmt.windows import Integers, offsets_of
 
 # For each pair that the window has the text for: the encoder's tokens and the decoder's.
 Example = dict[str, tuple[Tokens, Tokens]]
@@ -43,7 +47,16 @@ class Examples:
         budget = window_tokens - max(layout.overhead for layout in self.layouts.values())
         return Sampler(self.split, column_names(self.source, self.target, self.auxiliaries), context, budget)
 
-    def example(self, start: int, stop: int, seed: str) -> Example:
+    def choose_for_aux(self, windows: Integers, share: float, seed: list[int]) -> np.ndarray:
+        """Whether each window gets the further pairs. At least one does, and first those with a whole auxiliary."""
+        sizes, is_whole = windows[:, 1] - windows[:, 0], np.zeros(len(windows), bool)
+        rows = np.repeat(windows[:, 0], sizes) + positions_in(sizes)
+        for aux in self.auxiliaries:
+            is_whole |= np.minimum.reduceat(self.split.columns[aux, "source"].lengths(rows), offsets_of(sizes)[:-1]) > 0
+        order = np.lexsort([np.random.default_rng(seed).permutation(len(windows)), ~is_whole])
+        return np.argsort(order) < share * len(windows)
+
+    def example(self, start: int, stop: int, seed: str, with_aux: bool = True) -> Example:
         """The same `seed` draws the same auxiliary and switches for a window, whichever rank builds it."""
 
         def sentences(language: str, side: Side) -> list[Tokens]:
@@ -52,7 +65,7 @@ class Examples:
         layout, originals = self.layout, sentences(self.source, "source")
         source, target = layout.source(originals), layout.target(sentences(self.target, "target"))
         example = {"main": (source, target)}
-        versions = {aux: sentences(aux, "source") for aux in self.auxiliaries}
+        versions = {aux: sentences(aux, "source") for aux in self.auxiliaries if with_aux}
         if present := [version for version in versions.values() if any(version)]:
             draw = random.Random(f"{seed} {start} {stop}")
             example["switched"] = layout.source(self._code_switch(originals, present, draw)), target

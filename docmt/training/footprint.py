@@ -35,16 +35,19 @@ class Footprint:
     precision: Precision
     checkpoint_activations: bool = False
 
+    @property
+    def weights(self) -> int:
+        with torch.device("meta"):
+            return sum(weight.numel() for weight in Transformer(self.architecture).parameters())
+
     def fixed_bytes(self, config: str, ranks: int) -> float:
         """What a device holds before any text."""
-        with torch.device("meta"):
-            weights = sum(weight.numel() for weight in Transformer(self.architecture).parameters())
         size, share = DTYPES[self.precision].itemsize, {_WHOLE: 1, _SHARED: 1 / ranks, _NONE: 0}
         places = (share[place] for place in _PLACES[config])
         per_weight = sum(part * place for part, place in zip((size, size + 4, _OPTIMIZER_BYTES), places, strict=True))
         # The loss sums the output weight's gradient in fp32, and scales a copy.
         head = self.architecture.vocabulary_size * self.architecture.width * (8 + 2 * size)
-        return weights * per_weight + head + _WORKSPACE_BYTES
+        return self.weights * per_weight + head + _WORKSPACE_BYTES
 
     @property
     def token_bytes(self) -> float:

@@ -9,8 +9,9 @@ from docmt.errors import UserError
 from docmt.models.checkpoint import load_model
 from docmt.models.memory.layer import ContextLayer
 from docmt.training.cluster import Cluster
+from docmt.training.compiling import compile_layers
 from docmt.training.defaults import complete_settings
-from docmt.training.ds_config import read_ds_config
+from docmt.training.ds_config import read_ds_config, splits_weights
 from docmt.training.engine import Engine
 from docmt.training.examples import Examples
 from docmt.training.frozen import FrozenModel, sample_memory
@@ -18,6 +19,7 @@ from docmt.training.memory_store import MemoryStore
 from docmt.training.objectives import OBJECTIVES
 from docmt.training.run import Run, RunRecord
 from docmt.training.sampling import UpdatePlan
+from docmt.training.separator import fit_separator, place_separator
 from docmt.training.settings import Requested, Settings, check_requested
 from docmt.training.step import Step
 from docmt.vocabulary.card import SENTENCE_FOLDER, ModelCard
@@ -41,7 +43,8 @@ class Job:
     def settings(self) -> Settings:
         return self.record.settings
 
-    def start_engine(self, cluster: Cluster, universal_checkpoint: bool = False) -> Engine:
+    def start_engine(self, cluster: Cluster, resumed_from_ranks: int | None = None) -> Engine:
+        """For a new run, or for a checkpoint that so many ranks wrote."""
         settings = self.settings
         torch.manual_seed(settings.seed)
         untrained = settings.model in SCRATCH_MODELS and not settings.memory
@@ -49,8 +52,14 @@ class Job:
         if settings.memory:
             context = ContextLayer(model.architecture, settings.memory)
             context.suit(sample_memory(model, self.dev, settings), closed=settings.memory_gate == "closed")
+        separator = self.vocabulary.separator
+        if separator and settings.context in ("window", "chunk") and not (untrained or resumed_from_ranks):
+            rows = cluster.on_first(lambda: fit_separator(model, separator, self.train, self.plan))
+            place_separator(model, separator, rows)
         model.encoder.recompute = model.decoder.recompute = settings.checkpoint_activations
-        loading = {"checkpoint": {"load_universal": True}} if universal_checkpoint else {}
+        if settings.compile:
+            compile_layers(model)
+        loading = {} if resumed_from_ranks in (None, cluster.ranks) else {"checkpoint": {"load_universal": True}}
         return Engine(Step(model, context), settings, self.record.ds_config | loading, cluster)
 
     def start_from(self, folder: Path) -> None:
@@ -110,4 +119,6 @@ def set_up(dataset: Dataset, run: Run, requested: Requested, cluster: Cluster) -
     else:
         settings = cluster.on_first(lambda: complete_settings(requested, dataset, vocabulary, cluster))
         record = RunRecord(data=info.content, settings=settings, ds_config=read_ds_config(settings.ds_config))
+    if record.settings.compile and splits_weights(record.ds_config):
+        raise UserError("--compile does not work under ZeRO-3. Leave it out, or use --ds-config zero2.")
     return Job(record, dataset, vocabulary)

@@ -13,7 +13,7 @@ import torch
 from docmt.corpus.dataset import Dataset
 from docmt.errors import UserError
 from docmt.models.checkpoint import serialize_weights
-from docmt.progress import log, track
+from docmt.progress import counted, duration, log, track, waiting
 from docmt.training.checkpoints import Checkpoints, Standing
 from docmt.training.cluster import Cluster, join_cluster
 from docmt.training.job import Job, set_up
@@ -26,12 +26,14 @@ from docmt.vocabulary.scratch import SCRATCH_MODELS
 
 # More than fp16 needs to bring its loss scale down.
 _MOST_SKIPPED_IN_A_ROW = 25
+_FIRST_STEADY_UPDATE, _LONG_SECONDS = 3, 600
 _DIVERGED = "Start a new run with a lower --learning-rate, or with --precision bf16 or fp32."
 
 
 def train(dataset: Dataset, out: Path, requested: Requested) -> Standing:
     """Start a run in `out`, or resume the one that is there. Raises Stopped on a signal."""
-    run, cluster = Run(out), join_cluster()
+    with waiting("Starting DeepSpeed"):
+        run, cluster = Run(out), join_cluster()
     with ExitStack() as resources:
         cluster.on_first(lambda: resources.enter_context(run.held()))
         job = set_up(dataset, run, requested, cluster)
@@ -76,15 +78,18 @@ class Loop:
     ) -> None:
         self.job, self.settings, self.run, self.cluster = job, job.settings, run, cluster
         self.checkpoints, self.standing = checkpoints, standing
-        self.engine = job.start_engine(cluster, universal_checkpoint=standing.ranks != cluster.ranks)
-        if standing.update:
-            checkpoints.load(self.engine.deepspeed, standing)
+        with waiting("Loading the model"):
+            self.engine = job.start_engine(cluster, standing.ranks if standing.update else None)
+            if standing.update:
+                checkpoints.load(self.engine.deepspeed, standing)
         cluster.on_first(lambda: run.store(job.record))
         job.fill_memory(run, cluster)
         self.metrics = MetricsLog(run.folder, standing.update) if cluster.is_first else None
         if self.metrics:
             resources.callback(self.metrics.close)
         self.skipped_in_a_row = 0
+        # Shown in place of the training loss, which smoothing, dropout and other terms make much larger.
+        self.dev_loss = standing.best_loss or standing.starting_loss
 
     def finish(self) -> None:
         standing, settings = self.standing, self.settings
@@ -96,7 +101,8 @@ class Loop:
             track("Training", settings.max_updates, "updates", standing.update) as advance,
         ):
             while not _is_over(standing, settings):
-                advance(1, self._update())
+                self._update()
+                advance(1, f"last dev loss {self.dev_loss:.2f}")
                 if standing.update % settings.validate_every == 0 or standing.update == settings.max_updates:
                     self._validate()
                 stop = self.cluster.largest(pending_signal())
@@ -110,33 +116,35 @@ class Loop:
 
     def _announce(self) -> None:
         settings = self.settings
-        design = settings.memory
+        design, ranks = settings.memory, counted(self.cluster.ranks, f"{self.cluster.device.type} rank")
         memory = f" ({design.attention} attention in the {design.side})" if design else ""
         log.info(
             f"Training {settings.model}: objective {settings.objective}, context {settings.context}{memory}.\n"
             f"{settings.max_updates:,} updates of {settings.batch_tokens:,} tokens ({settings.epochs:.1f} epochs); "
-            f"{settings.precision}, {settings.ds_config}, {self.cluster.ranks} {self.cluster.device.type} rank(s)."
+            f"{settings.precision}, {settings.ds_config}, {ranks}."
         )
         if self.standing.update:
             log.info("Resuming after update %d.", self.standing.update)
         if skipped := self.job.plan.sampler.too_long:
-            log.warning("Skipping %d sentence(s) of more than %d tokens.", skipped, settings.window_tokens)
+            log.warning("Skipping %s of more than %d tokens.", counted(skipped, "sentence"), settings.window_tokens)
         if settings.warmup_updates > settings.max_updates:
             log.warning("The run ends before its warm-up of %d updates does.", settings.warmup_updates)
 
-    def _update(self) -> str:
-        """Returns a note for the progress line."""
+    def _update(self) -> None:
         started = time.perf_counter()
         self.standing.update += 1
         entry = self.engine.update(self.job.train, self.job.plan, self.standing.update)
-        self._log(entry | {"tokens_per_second": round(entry["tokens"] / (time.perf_counter() - started), 1)})
+        seconds = time.perf_counter() - started
+        self._log(entry | {"tokens_per_second": round(entry["tokens"] / seconds, 1)})
+        left = seconds * (self.settings.max_updates - self.standing.update)
+        if self.standing.update == _FIRST_STEADY_UPDATE and left > _LONG_SECONDS:
+            log.info("At this pace it takes %s. Ctrl-C saves, and --max-updates shortens the run.", duration(left))
         self.skipped_in_a_row = self.skipped_in_a_row + 1 if "skipped" in entry else 0
         if self.skipped_in_a_row >= _MOST_SKIPPED_IN_A_ROW:
             raise UserError(f"The gradients of {self.skipped_in_a_row} updates in a row were not finite. {_DIVERGED}")
-        return f"loss {entry['loss']:.2f}"
 
     def _dev_loss(self) -> float:
-        loss = self.engine.evaluate(self.job.dev, self.job.dev_sampler)
+        loss = self.dev_loss = self.engine.evaluate(self.job.dev, self.job.dev_sampler)
         self._log({"dev": loss})
         if not math.isfinite(loss):
             raise UserError(f"The dev loss is not finite after update {self.standing.update}. {_DIVERGED}")

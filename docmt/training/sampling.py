@@ -120,18 +120,17 @@ class UpdatePlan:
         return split_evenly(windows, self.sampler.target_tokens(windows), min(self._updates_per_shard, len(windows)))
 
 
-def share_passes(
-    windows: Integers, tokens: Integers, pass_tokens: int, rank: int, ranks: int, in_order: bool = False
-) -> list[Integers]:
-    """One rank's passes. Every rank gets the same number, as ZeRO needs, so some may be empty.
+def share_passes(tokens: np.ndarray, pass_tokens: int, rank: int, ranks: int, in_order: bool = False) -> list[Integers]:
+    """One rank's passes, as indices of the windows whose sizes are `tokens`.
 
-    A pass has windows of similar length or, `in_order`, neighbouring ones.
+    Every rank gets the same number, as ZeRO needs, so some may be empty. A pass has windows of similar length or,
+    `in_order`, neighbouring ones.
     """
-    passes = min(ceil(tokens.sum() / ranks / pass_tokens), ceil(len(windows) / ranks))
+    passes = min(ceil(tokens.sum() / ranks / pass_tokens), ceil(len(tokens) / ranks))
     if in_order:
-        return split_evenly(windows, tokens, passes * ranks)[rank::ranks]
+        return split_evenly(np.arange(len(tokens)), tokens, passes * ranks)[rank::ranks]
     own = np.argsort(tokens, kind="stable")[rank::ranks]
-    return split_evenly(windows[own], tokens[own], passes)
+    return split_evenly(own, tokens[own], passes)
 
 
 def split_evenly(items: Integers, sizes: Integers, parts: int) -> list[Integers]:

@@ -1,11 +1,21 @@
-"""The settings of a run. All are fixed at its first start, except those that leave its updates as they are."""
+"""The settings of a run. All are fixed at its first start, except its length and those that leave its updates alone."""
 
 from math import ceil
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from docmt.choices import DEFAULT_BEAM, Context, MemoryAttention, MemoryGate, MemoryScope, MemorySide, Precision
+from docmt.choices import (
+    DEFAULT_BEAM,
+    Context,
+    MemoryAttention,
+    MemoryGate,
+    MemoryScope,
+    MemorySide,
+    MklTeacher,
+    Precision,
+    Schedule,
+)
 from docmt.errors import UserError
 from docmt.vocabulary.card import MemoryDesign
 
@@ -16,11 +26,20 @@ RUN_LENGTH = {"epochs", "max_updates"}
 BATCH_SIZE = {"batch_tokens", "batch_documents"}
 # These mean something with a memory only.
 OF_MEMORY = {"memory_attention", "memory_side", "memory_scope", "memory_reach", "memory_gate", "stage1_recipe"}
-_FREE_TO_CHANGE = RUN_LENGTH | {"patience", "save_every", "micro_batch_tokens", "checkpoint_activations"}
+_FREE_TO_CHANGE = RUN_LENGTH | {
+    "decay_updates",
+    "patience",
+    "save_every",
+    "micro_batch_tokens",
+    "checkpoint_activations",
+    "compile",
+}
+# Where a linear schedule ends, as a share of the peak.
+_FINAL_RATE = 0.05
 
 
 class Settings(BaseModel):
-    """Those without a default here depend on the data, the model or the device: see `defaults`."""
+    """A default here is what a stored run means by lacking the setting. A new run gets its own from `defaults`."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -35,7 +54,11 @@ class Settings(BaseModel):
     memory_gate: MemoryGate = "closed"
     # What differs in stage 1, where a memory run has to train its sentence model first.
     stage1_recipe: str | None = None
-    mkl_weight: float = Field(default=0.25, ge=0)
+    # The share of an update's windows that get the objective's further terms. It moves to its final value.
+    aux_share: float = Field(default=1.0, gt=0, le=1)
+    final_aux_share: float = Field(default=1.0, gt=0, le=1)
+    mkl_weight: float = Field(default=1.0, ge=0)
+    mkl_teacher: MklTeacher = "both"
     switch_rate: float = Field(default=0.5, ge=0, le=1)
     # The most auxiliary languages in one code-switched source: the paper's W.
     switch_languages: int = Field(default=1, ge=1)
@@ -45,7 +68,9 @@ class Settings(BaseModel):
     learning_rate: float = Field(gt=0)
     warmup_updates: int = Field(ge=1)
     # What the rate does after the warm-up.
-    schedule: Literal["inverse-sqrt", "constant"] = "inverse-sqrt"
+    schedule: Schedule = "inverse-sqrt"
+    # Where a linear schedule and the auxiliary share reach their final values: usually the run's end.
+    decay_updates: int = Field(default=1, ge=1)
     # None keeps the DeepSpeed config's.
     clip_norm: float | None = Field(default=None, gt=0)
     epochs: float = Field(gt=0)
@@ -55,6 +80,7 @@ class Settings(BaseModel):
     batch_documents: int | None = Field(default=None, ge=1)
     micro_batch_tokens: int = Field(ge=1)
     checkpoint_activations: bool = False
+    compile: bool = False
     validate_every: int = Field(ge=1)
     patience: int = Field(default=5, ge=1)
     save_every: int = Field(ge=1)
@@ -77,9 +103,17 @@ class Settings(BaseModel):
         )
 
     def rate_at(self, update: int) -> float:
-        """Linear warm-up, then the schedule. It ignores `max_updates`, so a run can be extended."""
-        decay = 1 if self.schedule == "constant" else (self.warmup_updates / update) ** 0.5
-        return self.learning_rate * min(update / self.warmup_updates, decay)
+        """Linear warm-up, then the schedule."""
+        warmup = self.warmup_updates
+        decay = {
+            "constant": 1,
+            "inverse-sqrt": (warmup / update) ** 0.5,
+            "linear": _between(1, _FINAL_RATE, (update - warmup) / max(self.decay_updates - warmup, 1)),
+        }
+        return self.learning_rate * min(update / warmup, decay[self.schedule])
+
+    def aux_share_at(self, update: int) -> float:
+        return _between(self.aux_share, self.final_aux_share, (update - 1) / max(self.decay_updates - 1, 1))
 
     def resumed_with(self, requested: Requested, run: str) -> "Settings":
         for name in sorted(requested.keys() - _FREE_TO_CHANGE):
@@ -89,7 +123,13 @@ class Settings(BaseModel):
                     "Resume it as it was, or give --out a new folder."
                 )
         length = run_length(requested, round(self.max_updates / self.epochs)) if requested.keys() & RUN_LENGTH else {}
+        if length and self.decay_updates == self.max_updates:  # At its final rate, a longer run would learn little.
+            requested = {"decay_updates": length["max_updates"]} | requested
         return self.model_copy(update=requested | length)
+
+
+def _between(first: float, last: float, progress: float) -> float:
+    return first + (last - first) * min(progress, 1)
 
 
 def run_length(requested: Requested, updates_per_epoch: int) -> Requested:

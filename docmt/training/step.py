@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from docmt.choices import MklTeacher
 from docmt.kernels.logit_loss import LossWeights
 from docmt.kernels.projected_loss import projected_loss
 from docmt.models.memory.layer import ContextLayer
@@ -13,10 +14,10 @@ from docmt.training.objectives import DIVERGENCES, PAIRS, Objective
 TERMS = PAIRS + DIVERGENCES
 
 
-def loss_weights(objective: Objective, smoothing: float, mkl_weight: float) -> LossWeights:
+def loss_weights(objective: Objective, smoothing: float, mkl_weight: float, teacher: MklTeacher) -> LossWeights:
     """MKL is the mean of the two directions, and a lone direction keeps its half."""
     forward, reverse = (mkl_weight / 2 * (name in objective.divergences) for name in DIVERGENCES)
-    return LossWeights(smoothing, forward, reverse)
+    return LossWeights(smoothing, forward, reverse, better_teaches=teacher == "better")
 
 
 class Step(nn.Module):

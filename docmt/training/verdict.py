@@ -1,6 +1,7 @@
 """The end of `train`: translating dev before and after, to choose the context and never to keep a worse model."""
 
 import gc
+import random
 import shutil
 from pathlib import Path
 
@@ -28,6 +29,7 @@ _CLEAR_DIFFERENCE = 0.3
 _STEADY_SEGMENTS = 1_000
 # A short run is judged on part of dev, so that the verdict takes much less time than the training did.
 _TRAINED_TOKENS_PER_SEGMENT, _FEWEST_SEGMENTS, _MOST_SEGMENTS = 400, 100, 2_000
+_PASSAGE_SEGMENTS = 16
 
 
 def judge(dataset: Dataset, out: Path, standing: Standing) -> ModelCard:
@@ -44,8 +46,8 @@ def _judge(dataset: Dataset, run: Run, card: ModelCard, standing: Standing) -> M
     dev = _Dev(dataset, min(max(segments, _FEWEST_SEGMENTS), _MOST_SEGMENTS), settings.beam)
     start = _starting_model(run, settings)
     before = dev.trial(start, "starting") if start else None
-    tried = [dev.trial(run.model, "trained", *way) for way in _ways_to_try(settings)]
-    kept = choose_context(tried, sum(map(len, dev.sources)))
+    tried = _try_contexts(dev, run.model, settings)
+    kept = choose_context(tried, dev.segments)
     # Where d-BLEU cannot tell the two apart, as when both score nothing, the loss does.
     loss_has_risen = standing.starting_loss is not None and card.dev_loss > standing.starting_loss
     is_worse = before and (kept.d_bleu < before.d_bleu or (kept.d_bleu == before.d_bleu and loss_has_risen))
@@ -70,23 +72,33 @@ def choose_context(trials: list[Trial], segments: int) -> Trial:
     chosen, *others = trials
     margin = _CLEAR_DIFFERENCE * max(_STEADY_SEGMENTS / segments, 1) ** 0.5
     for trial in others:
-        if trial.d_bleu > chosen.d_bleu + margin:
+        # More sentences double the time of every later translation, so they need twice the lead.
+        if trial.d_bleu > chosen.d_bleu + margin * (2 if trial.sentences > 1 else 1):
             chosen = trial
     return chosen
 
 
+def openings(lengths: list[int], segments: int) -> list[int]:
+    """How much to take from the start of each document, so that `segments` come from many and keep their context."""
+    taken, order = [0] * len(lengths), random.Random(0).sample(range(len(lengths)), len(lengths))
+    while segments and (order := [number for number in order if taken[number] < lengths[number]]):
+        for number in order:
+            more = min(_PASSAGE_SEGMENTS, lengths[number] - taken[number], segments)
+            taken[number], segments = taken[number] + more, segments - more
+    return taken
+
+
 class _Dev:
     def __init__(self, dataset: Dataset, segments: int, beam: int) -> None:
-        """Its first `segments`."""
+        """At most so many of its segments."""
         self.languages, self.beam = (dataset.info.source, dataset.info.target), beam
-        file = read_file(dataset.folder / "dev.jsonl")
-        self.sources: list[list[str]] = []
-        self.references: list[list[str]] = []
-        for source, reference in zip(*map(file.documents, self.languages), strict=True):
-            if segments > 0:
-                self.sources.append(source.segments[:segments])
-                self.references.append(reference.segments[:segments])
-            segments -= len(source.segments)
+        sides = [*map(read_file(dataset.folder / "dev.jsonl").documents, self.languages)]
+        lengths = openings([len(document.segments) for document in sides[0]], segments)
+        self.segments = sum(lengths)
+        self.sources, self.references = (
+            [document.segments[:length] for document, length in zip(side, lengths, strict=True) if length]
+            for side in sides
+        )
 
     def trial(
         self, model: str | Path, name: str, context: Context | None = None, sentences: int | None = None
@@ -94,12 +106,19 @@ class _Dev:
         translator = Translator(
             model, *self.languages, context=context, context_sentences=sentences, beam=self.beam, any_direction=True
         )
-        log.info("Translating dev with the %s model, context %s.", name, translator.context)
+        trial = Trial(
+            model=name,
+            context=translator.context,
+            sentences=translator.context_sentences,
+            d_bleu=0,
+            segments=self.segments,
+        )
+        log.info("Translating dev with the %s model, context %s.", name, trial.way)
         output, titles = translator.translate(self.sources).documents, [""] * len(self.sources)
         comparison = Comparison(titles, [Text("", self.references)], [Text("", output)], language=self.languages[1])
         [bleu] = measure(comparison, ["d-bleu"])
-        score = float(bleu.formula(bleu.statistics.sum(1))[0])
-        return Trial(model=name, context=translator.context, sentences=translator.context_sentences, d_bleu=score)
+        trial.d_bleu = float(bleu.formula(bleu.statistics.sum(1))[0])
+        return trial
 
 
 def _starting_model(run: Run, settings: Settings) -> str | Path | None:
@@ -108,11 +127,14 @@ def _starting_model(run: Run, settings: Settings) -> str | Path | None:
     return None if settings.model in SCRATCH_MODELS else settings.model
 
 
-def _ways_to_try(settings: Settings) -> list[tuple[Context, int]]:
-    """With how many earlier sentences, in order of preference."""
+def _try_contexts(dev: _Dev, model: Path, settings: Settings) -> list[Trial]:
+    """In order of preference."""
+    trials = [dev.trial(model, "trained", settings.context, 1)]
     if settings.context == "window" and settings.choose_context:
-        return [("window", 1), ("window", max(EARLIER_SENTENCES)), ("none", 1)]
-    return [(settings.context, 1)]
+        trials.append(dev.trial(model, "trained", "none", 1))
+        if choose_context(trials, dev.segments) is trials[0]:  # The slowest trial, and hopeless where context harms.
+            trials.append(dev.trial(model, "trained", "window", max(EARLIER_SENTENCES)))
+    return trials
 
 
 def _go_back(run: Run, settings: Settings, card: ModelCard, standing: Standing) -> ModelCard:

@@ -30,7 +30,13 @@ class Trial(BaseModel):
     # The earlier ones that `window` read.
     sentences: int
     d_bleu: float
+    # How many of dev's were translated.
+    segments: int | None = None
     is_kept: bool = False
+
+    @property
+    def way(self) -> str:
+        return f"window, {self.sentences}" if self.context == "window" else self.context
 
 
 class ModelCard(Record):

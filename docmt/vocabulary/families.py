@@ -5,6 +5,8 @@ from typing import Literal
 
 from docmt.errors import UserError
 
+_LONG_RUN_UPDATES = 1_200
+
 
 @dataclass(frozen=True)
 class Family:
@@ -16,12 +18,18 @@ class Family:
     tagging: Literal["both", "target", "prompt"]
     # Matches the language tokens; the group is the language.
     tag_pattern: str
-    learning_rate: float = 1e-4
+    # The peak learning rate of a long run, and of a very short one.
+    rates: tuple[float, float] = (1e-4, 1e-4)
+    label_smoothing: float = 0.1
     overflows_fp16: bool = False
     # Embedding rows that the CTranslate2 converter expects beyond the tokenizer's tokens.
     spare_rows: int = 0
     # Marian decodes from a zero vector, which its checkpoints keep as the last row, named <pad>.
     pad_is_last: bool = False
+
+    def learning_rate(self, updates: int) -> float:
+        lowest, highest = self.rates
+        return min(lowest * max(_LONG_RUN_UPDATES / updates, 1) ** 0.5, highest)
 
 
 DELTALM = Family("DeltaLM", ("deltalm",), ("MarianTokenizer",), "target", r"__([a-z]{2,3}(?:[-_][A-Za-z]+)?)__")
@@ -36,7 +44,8 @@ FAMILIES = (
         ("T5Tokenizer", "MT5Tokenizer", ""),
         "prompt",
         r"<2([a-z]{2,3}(?:[-_]\w+)?)>",  # MADLAD has tags where other T5s have a prompt.
-        learning_rate=3e-4,
+        rates=(3e-4, 1.5e-3),
+        label_smoothing=0,  # As in its pretraining. Otherwise the first updates go into lifting unused tokens.
         overflows_fp16=True,
     ),
     DELTALM,

@@ -26,6 +26,9 @@ def paper_loss(states, weight, bias, targets, weights):
     at_label = log_p[range(len(log_p)), targets.labels]
     cross_entropy = -(1 - smoothing) * at_label - smoothing / log_p.size(1) * log_p.sum(1)
     first, second = log_p[:pairs], log_p[pairs : 2 * pairs]
+    if weights.better_teaches:
+        first_teaches = (at_label[:pairs] >= at_label[pairs : 2 * pairs])[:, None]
+        first, second = first.detach().where(first_teaches, first), second.where(first_teaches, second.detach())
     kl1, kl2 = (first.exp() * (first - second)).sum(1), (second.exp() * (second - first)).sum(1)
     total = (targets.weights * cross_entropy).sum() + weights.forward_kl * kl1.sum() + weights.reverse_kl * kl2.sum()
     return total, cross_entropy, torch.stack([kl1, kl2])
@@ -52,6 +55,7 @@ def relative_error(found, expected):
     [
         (1031, 7, 9, LossWeights(0.1, 0.5, 0.5)),
         (8300, 2, 1, LossWeights(0.1, 0.125, 0.125)),  # More than one block of the kernel.
+        (200, 12, 2, LossWeights(0.1, 0.5, 0.25, better_teaches=True)),
         (64, 5, 0, LossWeights(0.0, 0.5, 0.0)),
         (3, 4, 3, LossWeights(0.2, 0.0, 0.5)),
         (129, 0, 11, LossWeights(0.1)),
@@ -110,6 +114,6 @@ def test_the_frozen_row_gets_no_gradient(device):
 
 @pytest.mark.parametrize(("dtype", "paired"), [("fp16", True), ("bf16", False)])
 def test_the_kernel_compiles_for_a_gpu(dtype, paired, tmp_path):
-    types = f"*{dtype} *{dtype} i32 *i64 *fp32 *fp32 *fp32 i32 fp32 fp32 fp32 fp32 constexpr constexpr constexpr"
+    types = f"*{dtype} *{dtype} i32 *i64 *fp32 *fp32 *fp32 i32 {'fp32 ' * 5}constexpr constexpr constexpr"
     constants = {"PAIRED": paired, "VOCABULARY": 128113, "BLOCK": 8192}
     assert compiled_size("logit_loss_triton._logit_loss", types, constants, 16, tmp_path) > 0

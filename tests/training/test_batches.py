@@ -45,6 +45,17 @@ def test_triplets_and_switches_hold_the_right_text(checkpoints, small_dataset):
     assert list(origin.example(8, 10, seed="")) == ["main"]
 
 
+def test_windows_with_a_whole_auxiliary_are_the_first_to_get_its_terms(checkpoints, small_dataset):
+    dataset, vocabulary = small_dataset(checkpoints["m2m100"]), vocabulary_of(checkpoints["m2m100"], add_separator=True)
+    origin = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["tpd+mkl"])
+    windows = np.array([(8, 10), (0, 2), (5, 8), (12, 13)])
+
+    def choices(share):
+        return {tuple(np.flatnonzero(origin.choose_for_aux(windows, share, [seed]))) for seed in range(20)}
+
+    assert [*map(choices, (0.01, 0.5, 0.75, 1))] == [{(1,), (3,)}, {(1, 3)}, {(0, 1, 3), (1, 2, 3)}, {(0, 1, 2, 3)}]
+
+
 @pytest.mark.parametrize(("languages", "rate"), [(1, 0.5), (2, 0.5), (2, 0.9), (2, 0)])
 def test_switching_among_several_auxiliaries(languages, rate, tmp_path):
     codes = ["en", "de", "fr", "it", "es"]
@@ -103,8 +114,8 @@ def test_an_update_may_be_whole_documents(context, toy_data):
 def test_ranks_get_equal_numbers_of_passes_and_each_window_once(seed):
     draw = np.random.default_rng(seed)
     count, ranks = draw.integers(1, 30), draw.integers(1, 6)
-    windows, tokens = np.arange(2 * count).reshape(-1, 2), draw.choice([1, 5, 40, 500], count)
+    tokens = draw.choice([1, 5, 40, 500], count)
     pass_tokens = draw.choice([10, 100, 10_000])
-    shares = [share_passes(windows, tokens, pass_tokens, rank, ranks, in_order=seed % 2) for rank in range(ranks)]
+    shares = [share_passes(tokens, pass_tokens, rank, ranks, in_order=seed % 2) for rank in range(ranks)]
     assert len({len(share) for share in shares}) == 1
-    assert sorted(window for share in shares for part in share for window in part.tolist()) == windows.tolist()
+    assert sorted(window for share in shares for part in share for window in part.tolist()) == [*range(count)]

@@ -124,6 +124,23 @@ def test_the_warm_up_scales_with_the_run(toy_data, tmp_path):
     assert rates[:4] == pytest.approx([1 / 3, 2 / 3, 1, math.sqrt(3 / 4)])
 
 
+def test_a_pretrained_models_rate_runs_down_and_rises_again_when_extended(checkpoints, small_dataset, tmp_path):
+    dataset, settings = small_dataset(checkpoints["t5"]), {"warmup_updates": 2, "batch_tokens": 100}
+    for updates in (4, 6):
+        train(dataset, tmp_path / "run", settings | {"max_updates": updates})
+    rates = [entry["learning_rate"] / 1.5e-3 for entry in updates_of(tmp_path / "run")]
+    assert rates == pytest.approx([0.5, 1, 0.525, 0.05, 0.2875, 0.05])
+
+
+def test_the_auxiliary_terms_fade_but_never_stop(toy_data, tmp_path):
+    train(Dataset(toy_data), tmp_path / "run", {"max_updates": 5, "batch_tokens": 2000})
+    updates = updates_of(tmp_path / "run")
+    for term, weight in {"auxiliary": 1, "transitive": 1, "kl1": 0.5, "kl2": 0.5}.items():
+        assert all(entry[term] > 0 for entry in updates)
+        shares = [entry[f"{term}_weight"] / weight for entry in updates]
+        assert shares == pytest.approx([0.25, 0.2, 0.15, 0.1, 0.05], rel=0.4)
+
+
 def test_an_existing_run_is_protected(small_dataset, toy_data, tmp_path):
     dataset, run = small_dataset("scratch:tiny"), tmp_path / "run"
     train(dataset, run, SHORT)
@@ -161,6 +178,8 @@ def test_code_in_a_checkpoint_is_not_run(small_dataset, tmp_path):
         ({"window_tokens": 129}, "has 128 positions"),
         ({"label_smoothing": 1.5}, "--label-smoothing 1.5"),
         ({"model": "scratch:base"}, "Prepare it again"),
+        ({"ds_config": "zero3", "compile": True}, "does not work under ZeRO-3"),
+        ({"ds_config": {"Gradient_Cliping": 5}}, 'Did you mean "gradient_clipping"'),
         ({"ds_config": "zero9"}, "one of: zero1, zero2, zero2-offload"),
         ({"ds_config": {"zero_optimization": {"stage": 0}}}, "does not use ZeRO"),
         ({"ds_config": {"train_batch_size": 8}}, '"train_batch_size".*--batch-tokens'),
@@ -192,3 +211,13 @@ def test_the_config_may_name_deepspeeds_own_adam(small_dataset, tmp_path):
         train(dataset, tmp_path / run, SHORT | {"max_updates": 3, "ds_config": choice})
         losses.append([entry["loss"] for entry in updates_of(tmp_path / run)])
     assert losses[0] == pytest.approx(losses[1], rel=1e-2)
+
+
+def test_a_config_for_transformers_trainer_works_as_windows_saves_it(small_dataset, tmp_path):
+    config = dict.fromkeys(["gradient_clipping", "train_batch_size", "gradient_accumulation_steps"], "auto")
+    config |= {"bf16": {"enabled": "auto"}, "zero_optimization": {"stage": 2, "reduce_bucket_size": "auto"}}
+    config["optimizer"] = {"type": "Adam", "params": {"torch_adam": True, "lr": "auto", "betas": "auto", "eps": "auto"}}
+    (tmp_path / "ds.json").write_text(json.dumps(config, indent=1), encoding="utf-16", newline="\r\n")
+    settings = SHORT | {"ds_config": str(tmp_path / "ds.json"), "learning_rate": 1e-3}
+    standing = train(small_dataset("scratch:tiny"), tmp_path / "run", settings)
+    assert standing.best_loss < standing.starting_loss

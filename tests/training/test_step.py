@@ -67,7 +67,7 @@ def test_step_equals_four_plain_passes(family, objective, checkpoints, small_dat
         return [origin.example(*window, seed="") for window in windows], origin
 
     examples, origin = examples_for(objective)
-    weights = loss_weights(OBJECTIVES[objective], SMOOTHING, MKL_WEIGHT)
+    weights = loss_weights(OBJECTIVES[objective], SMOOTHING, MKL_WEIGHT, "both")
     loss, terms = Step(model)(collate(examples, origin, CPU), weights)
     every_pair = examples_for("tpd+mkl")[0] if vocabulary.is_multilingual else examples
     forced_tokens = 2 if family in ("m2m100", "nllb", "mbart50") else 1

@@ -6,18 +6,25 @@ from safetensors.torch import load_file
 
 from docmt.corpus.dataset import Dataset
 from docmt.training.loop import train
-from docmt.training.verdict import choose_context, judge
+from docmt.training.verdict import choose_context, judge, openings
 from docmt.vocabulary.card import Trial
 
 
 @pytest.mark.parametrize(
-    ("one", "three", "none", "expected"),
-    [(30, 30.2, 30.2, 0), (30, 30.4, 30.5, 1), (30, 29, 30.4, 2), (30, 30.4, 30.8, 2)],
+    ("one", "none", "three", "expected"),
+    [(30, 30.2, 30.5, 0), (30, 30.4, 30.5, 1), (30, 29, 30.7, 2), (30, 30.4, 30.9, 1)],
 )
-def test_context_is_given_up_or_widened_only_for_a_clear_gain(one, three, none, expected):
-    trials = [Trial(model="trained", context="window", sentences=1, d_bleu=score) for score in (one, three, none)]
+def test_context_is_given_up_or_widened_only_for_a_clear_gain(one, none, three, expected):
+    scores = {("window", 1): one, ("none", 1): none, ("window", 3): three}
+    trials = [Trial(model="trained", context=way[0], sentences=way[1], d_bleu=score) for way, score in scores.items()]
     assert choose_context(trials, segments=2_000) is trials[expected]
     assert choose_context(trials, segments=100) is trials[0]
+
+
+def test_a_part_of_dev_comes_from_the_openings_of_many_documents():
+    assert sorted(openings([500] * 3, 100)) == [32, 32, 36]
+    assert sorted(openings([20] * 50, 40))[-4:] == [0, 8, 16, 16]
+    assert openings([3, 70, 1], 100) == [3, 70, 1]
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +40,7 @@ def test_a_run_that_spoils_its_model_keeps_the_starting_one(keep_trained, senten
     settings = {"model": str(start), "objective": "main", "max_updates": 2, "learning_rate": 0.3, "beam": 1}
     card = judge(dataset, run, standing := train(dataset, run, settings | {"keep_trained": keep_trained}))
     starting, *trained = card.trials
-    assert [(trial.context, trial.sentences) for trial in trained] == [("window", 1), ("window", 3), ("none", 1)]
+    assert [(trial.context, trial.sentences) for trial in trained] == [("window", 1), ("none", 1), ("window", 3)]
     assert starting.d_bleu > 20 + max(trial.d_bleu for trial in trained)
 
     before, after = (load_file(folder / "model/model.safetensors") for folder in (start, run))
