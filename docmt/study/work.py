@@ -23,7 +23,7 @@ from docmt.vocabulary.scratch import SCRATCH_MODELS
 
 _RECORD_FILE = "cell.json"
 # These leave the trained model as it is.
-_INCIDENTAL = {"micro_batch_tokens", "checkpoint_activations", "save_every"}
+_INCIDENTAL = {"micro_batch_tokens", "checkpoint_activations", "compile", "save_every"}
 
 
 class CellRecord(Record):
