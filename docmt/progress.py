@@ -1,17 +1,21 @@
 """Progress and notices, on standard error. Python callers see progress once they set `log` to INFO."""
 
 import logging
+import re
 import time
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, redirect_stderr
 from typing import Protocol
 
 from rich.console import Console
+from rich.file_proxy import FileProxy
 from rich.progress import BarColumn, Progress, ProgressColumn, SpinnerColumn, TextColumn
 from rich.table import Column
 
 SECONDS_BETWEEN_LINES = 10
 _REDRAWS_PER_SECOND = 4
+# Its title without any folder, and its count.
+_TQDM_BAR = re.compile(r"([^\r/]+): +\d+%.* (\S+/\S+) \[")
 
 log = logging.getLogger("docmt")
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -34,13 +38,35 @@ def duration(seconds: float) -> str:
     return f"{hours:,} h {minutes} min" if hours else f"{minutes} min"
 
 
-def waiting(title: str) -> AbstractContextManager[object]:
+@contextmanager
+def waiting(title: str) -> Iterator[None]:
     """On a terminal, a spinner for work of some seconds that has no steps to count."""
     if not _is_live():
-        return nullcontext()
+        yield
+        return
     spinner = _display()
-    spinner.add_task(title)
-    return spinner
+    task = spinner.add_task(title, status="")
+    with spinner, redirect_stderr(_BarCatcher(lambda status: spinner.update(task, status=status))):
+        yield
+
+
+class _BarCatcher(FileProxy):
+    """Standard error under a spinner, which would print each redraw of a library's tqdm bar as a line."""
+
+    def __init__(self, show: Callable[[str], None]) -> None:
+        super().__init__(console, console.file)
+        self._show, self._has_bar = show, False
+
+    def write(self, text: str) -> int:
+        if text.startswith("\r"):
+            self._has_bar = True
+            parts = _TQDM_BAR.search(text)
+            self._show(f"({parts[1]} {parts[2]})" if parts else "")
+        elif self._has_bar and text in ("", "\n"):
+            self._has_bar = not text
+        else:
+            super().write(text)
+        return len(text)
 
 
 @contextmanager
@@ -50,8 +76,7 @@ def track(title: str, total: int, unit: str, done: int = 0, *, summary: bool = T
     With `summary`, a line stays once the task is done.
     """
     live = _is_live()
-    status_column = TextColumn("{task.fields[status]}", markup=False, table_column=Column(no_wrap=True))
-    bar = _display(BarColumn(None), status_column)
+    bar = _display(BarColumn(None))
     task = bar.add_task(title, total=total, completed=done, status=f"{done:,}/{total:,} {unit}")
     started = last_line = time.monotonic()
     done_at_start = done
@@ -87,6 +112,7 @@ def _display(*columns: ProgressColumn) -> Progress:
         SpinnerColumn("line"),
         TextColumn("{task.description}", markup=False),
         *columns,
+        TextColumn("{task.fields[status]}", markup=False, table_column=Column(no_wrap=True)),
         console=console,
         transient=True,
         redirect_stdout=False,

@@ -4,6 +4,7 @@ import os
 import pty
 import re
 import subprocess
+import sys
 import termios
 from contextlib import suppress
 
@@ -13,12 +14,14 @@ from docmt.progress import duration
 from tests.commands import DOCMT, docmt, refusal
 
 
-def on_terminal(*arguments, **options):
+def on_terminal(*arguments, program=DOCMT, **options):
     """The lines that stay on the screen."""
     screen, device = pty.openpty()
     termios.tcsetwinsize(device, (24, 80))
     environment = {name: value for name, value in os.environ.items() if name != "COLUMNS"} | {"TERM": "xterm"}
-    with subprocess.Popen([DOCMT, *arguments], stdin=device, stdout=device, stderr=device, env=environment, **options):
+    with subprocess.Popen(
+        [program, *arguments], stdin=device, stdout=device, stderr=device, env=environment, **options
+    ):
         os.close(device)
         shown = b""
         with os.fdopen(screen, "rb", buffering=0) as stream, suppress(OSError):  # Linux ends it with an error.
@@ -60,6 +63,19 @@ def test_prepare_fits_leaves_no_bar_and_names_the_next_step(toy_corpus, tmp_path
     assert max(map(len, rows)) <= 80 and not any("━" in row for row in rows)
     assert any("without document marks" in row for row in rows)
     assert rows[-2] == "Next: docmt train data --out RUN"
+
+
+def test_a_librarys_bar_under_a_spinner_leaves_nothing_and_other_text_stays():
+    script = """
+import sys, tqdm
+from docmt.progress import log, waiting
+log.setLevel("INFO")
+with waiting("Loading"):
+    for _ in tqdm.trange(50, mininterval=0):
+        pass
+    print("a warning", file=sys.stderr)
+"""
+    assert on_terminal("-c", script, program=sys.executable) == ["a warning", ""]
 
 
 def test_durations():
