@@ -10,7 +10,11 @@ from docmt.training.settings import BATCH_SIZE, OF_MEMORY, RUN_LENGTH, Requested
 
 def with_recipe(name: str | None, flags: Requested) -> Requested:
     """The recipe's settings, except where `flags` say otherwise."""
-    return overridden(_read_recipe(name) if name else {}, flags)
+    recipe = _read_recipe(name) if name else {}
+    if "aux_share" in flags and recipe.keys() >= {"aux_share", "final_aux_share"}:
+        # The share keeps the recipe's course. Otherwise a lower start would climb to the recipe's end.
+        recipe["final_aux_share"] = min(flags["aux_share"] * (recipe["final_aux_share"] / recipe["aux_share"]), 1)
+    return overridden(recipe, flags)
 
 
 def stage1_settings(requested: Requested, recipe: str | None) -> Requested:
@@ -31,10 +35,17 @@ def _read_recipe(name: str) -> Requested:
         table = tomllib.loads(read_preset(name, "recipes", "--recipe"))
     except tomllib.TOMLDecodeError as error:
         raise UserError(f'{name} is not valid TOML ({error}). Write lines such as objective = "tpd".') from error
-    recipe = {key.replace("-", "_"): value for key, value in table.items()}
-    for key in recipe.keys() - Settings.model_fields.keys():
-        [nearest] = get_close_matches(key, Settings.model_fields, n=1, cutoff=0)
-        raise UserError(f'{name}: there is no setting "{key}". Did you mean "{nearest}"?')
+    recipe: Requested = {}
+    for written, value in table.items():
+        key = written.lower().lstrip("-").replace("-", "_")
+        if isinstance(value, dict):
+            raise UserError(f"{name}: a recipe has no sections. Remove [{written}] and keep the lines under it.")
+        if key not in Settings.model_fields:
+            [nearest] = get_close_matches(key, Settings.model_fields, n=1, cutoff=0)
+            raise UserError(f'{name}: there is no setting "{written}". Did you mean "{nearest}"?')
+        if key in recipe:
+            raise UserError(f'{name} sets "{key}" twice. Leave one out.')
+        recipe[key] = value
     try:
         return check_requested(recipe)
     except UserError as error:

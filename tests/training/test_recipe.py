@@ -24,6 +24,16 @@ def test_flags_override_a_file(tmp_path):
     assert with_recipe(str(tmp_path / "r.toml"), {"epochs": 2, "seed": 4}) == {"epochs": 2, "seed": 4, "dropout": 0.2}
 
 
+def test_keys_may_be_written_as_options_are_or_in_capitals(tmp_path):
+    (tmp_path / "Mein Rezept ä.TOML").write_text("Seed = 3\r\n\r\n--max-updates = 9", encoding="utf-16")
+    assert with_recipe(str(tmp_path / "Mein Rezept ä.TOML"), {}) == {"seed": 3, "max_updates": 9}
+
+
+def test_a_lower_share_does_not_climb_to_the_recipes():
+    assert with_recipe("doc2doc", {"aux_share": 0.5})["final_aux_share"] == 0.5
+    assert with_recipe("doc2doc", {"aux_share": 0.5, "final_aux_share": 0.1})["final_aux_share"] == 0.1
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -31,6 +41,8 @@ def test_flags_override_a_file(tmp_path):
         ('context = "windows"', "r.toml: --context windows"),
         ("batch_tokens = 0", "--batch-tokens 0"),
         ("learning_rate = nan", "--learning-rate nan"),
+        ("[train]\nseed = 2", "has no sections"),
+        ("max_updates = 2\nmax-updates = 3", 'sets "max_updates" twice'),
         ("objective = tpd", "not valid TOML"),
     ],
 )
