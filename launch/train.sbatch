@@ -12,4 +12,5 @@
 #SBATCH --signal=USR1@300
 set -euo pipefail
 
-srun --kill-on-bad-exit docmt train "$@"
+# The first task outlasts the others, as it gives the verdict on dev alone.
+srun --kill-on-bad-exit --wait=0 docmt train "$@"

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cache
 from typing import Any, TypeVar
 
@@ -21,6 +22,8 @@ from docmt.training.launch import RENDEZVOUS_VARIABLE
 from docmt.training.stopping import find_launchers
 
 Value = TypeVar("Value")
+# NCCL gives up after ten minutes, and one rank may need longer to convert, fit or write a large model.
+_LONGEST_WAIT = timedelta(hours=2)
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class Cluster:
     ranks: int
     device: torch.device
     launchers: list[psutil.Process]
+    # All ranks, for waiting while some of them work. The step's collectives keep their short timeout.
+    patient_group: dist.ProcessGroup
 
     @property
     def is_first(self) -> bool:
@@ -41,7 +46,7 @@ class Cluster:
 
     def wait(self) -> None:
         """Until all ranks are here."""
-        dist.barrier()
+        dist.barrier(self.patient_group, device_ids=[self.device.index] if self.device.type == "cuda" else None)
 
     def total(self, values: Tensor) -> Tensor:
         """The sum over all ranks."""
@@ -64,7 +69,7 @@ class Cluster:
             except (UserError, OSError) as error:
                 outcome[1] = error
         if self.ranks > 1:
-            dist.broadcast_object_list(outcome, src=0)
+            dist.broadcast_object_list(outcome, src=0, group=self.patient_group)
         if outcome[1] is not None:
             raise outcome[1]
         return outcome[0]
@@ -97,7 +102,7 @@ def join_cluster() -> Cluster:
         rank, ranks = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
         _meet_locally(backend, dist.FileStore(os.environ[RENDEZVOUS_VARIABLE], ranks), rank, ranks)
     deepspeed.init_distributed(backend, auto_mpi_discovery=False)
-    return Cluster(dist.get_rank(), dist.get_world_size(), device, launchers)
+    return Cluster(dist.get_rank(), dist.get_world_size(), device, launchers, dist.new_group(timeout=_LONGEST_WAIT))
 
 
 def _take_device(on_gpu: bool) -> torch.device:

@@ -17,7 +17,8 @@ def repays_compiling(weights: int, tokens_per_rank: float) -> bool:
 
 
 def compile_layers(model: Transformer) -> None:
+    """Without `fullgraph`, under which one recompilation too many would end a long run instead of running eagerly."""
     for block in model.modules():
         if isinstance(block, Block):
             for name in ("project", "join"):
-                setattr(block, name, torch.compile(getattr(block, name), dynamic=True, fullgraph=True))
+                setattr(block, name, torch.compile(getattr(block, name), dynamic=True))

@@ -16,7 +16,7 @@ from docmt.training.ds_config import read_ds_config, splits_weights
 from docmt.training.examples import Examples
 from docmt.training.footprint import Footprint
 from docmt.training.objectives import OBJECTIVES, find_objective
-from docmt.training.sampling import UpdatePlan
+from docmt.training.sampling import Sampler, UpdatePlan
 from docmt.training.settings import BATCH_SIZE, OF_MEMORY, Requested, Settings, option_name, run_length
 from docmt.vocabulary.scratch import SCRATCH_MODELS
 from docmt.vocabulary.vocabulary import Vocabulary
@@ -35,14 +35,21 @@ _AUX_SHARE, _FADE = 0.25, 5
 _CPU_PASS_TOKENS = 4096
 
 
-def complete_settings(requested: Requested, dataset: Dataset, vocabulary: Vocabulary, cluster: Cluster) -> Settings:
-    """`requested` holds at least the model. Each default may depend on the choices before it."""
+def complete_settings(
+    requested: Requested, dataset: Dataset, vocabulary: Vocabulary, cluster: Cluster
+) -> tuple[Settings, Sampler]:
+    """The settings, and the sampler that they were sized with. Every rank must call this.
+
+    `requested` holds at least the model. Each default may depend on the choices before it.
+    """
     chosen = dict(requested)
     _choose_for_memory(chosen)
     _choose_task(chosen, dataset, vocabulary)
-    _choose_schedule(chosen, dataset, vocabulary)
-    _choose_for_device(chosen, vocabulary, cluster)
-    return Settings(**chosen)
+    examples = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES[chosen["objective"]])
+    sampler = examples.sampler(chosen["context"], chosen["window_tokens"])
+    _choose_schedule(chosen, dataset, vocabulary, sampler)
+    # Devices differ, and the ranks have to agree.
+    return cluster.on_first(lambda: Settings(**_with_device_choices(chosen, vocabulary, cluster))), sampler
 
 
 def _choose_for_memory(chosen: Requested) -> None:
@@ -81,10 +88,8 @@ def _choose_task(chosen: Requested, dataset: Dataset, vocabulary: Vocabulary) ->
         raise UserError(f"{chosen['model']} has {positions} positions. Set --window-tokens to that or less.")
 
 
-def _choose_schedule(chosen: Requested, dataset: Dataset, vocabulary: Vocabulary) -> None:
+def _choose_schedule(chosen: Requested, dataset: Dataset, vocabulary: Vocabulary, sampler: Sampler) -> None:
     choose, scratch = chosen.setdefault, SCRATCH_MODELS.get(chosen["model"])
-    examples = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES[chosen["objective"]])
-    sampler = examples.sampler(chosen["context"], chosen["window_tokens"])
     if chosen.keys() >= BATCH_SIZE:
         raise UserError("--batch-tokens and --batch-documents both set the size of an update. Leave one out.")
     plan = UpdatePlan(sampler, _BATCH_TOKENS, choose("seed", 1), chosen.get("batch_documents"))
@@ -106,23 +111,22 @@ def _choose_schedule(chosen: Requested, dataset: Dataset, vocabulary: Vocabulary
     choose("save_every", choose("validate_every", min(ceil(between), _MOST_BETWEEN_VALIDATIONS)))
 
 
-def _choose_for_device(chosen: Requested, vocabulary: Vocabulary, cluster: Cluster) -> None:
+def _with_device_choices(chosen: Requested, vocabulary: Vocabulary, cluster: Cluster) -> Requested:
     choose, architecture = chosen.setdefault, peek_architecture(vocabulary.location)
     if cluster.device.type == "cuda":
         precision = choose("precision", gpu_precision(vocabulary.family))
         footprint = Footprint(architecture, precision, chosen.get("checkpoint_activations", False))
         free_bytes, _ = torch.cuda.mem_get_info(cluster.device)
-        config = choose("ds_config", footprint.lightest_config(cluster.ranks, free_bytes))
+        config = read_ds_config(choose("ds_config", footprint.lightest_config(cluster.ranks, free_bytes)))
         pass_tokens = footprint.pass_tokens(config, cluster.ranks, free_bytes)
         if chosen["context"] == "memory":  # The footprint leaves out the words that are read, which vary.
             pass_tokens //= 2
         is_long = repays_compiling(footprint.weights, chosen["max_updates"] * chosen["batch_tokens"] / cluster.ranks)
-        can_compile = (
-            not splits_weights(read_ds_config(config)) and working_kernel(cluster.device) is not logit_loss_torch
-        )
+        can_compile = not splits_weights(config) and working_kernel(cluster.device) is not logit_loss_torch
         choose("compile", is_long and can_compile)
     else:  # Ranks on one host share its memory, and there is nowhere to offload to.
         chosen["precision"] = chosen.get("precision") or faster_cpu_precision(architecture.width)
         choose("ds_config", "zero1")
         pass_tokens = _CPU_PASS_TOKENS
     choose("micro_batch_tokens", max(pass_tokens // len(OBJECTIVES[chosen["objective"]].pairs), 1))
+    return chosen

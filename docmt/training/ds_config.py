@@ -1,10 +1,13 @@
 """DeepSpeed's configuration: a shipped or a user's JSON file, completed from the run's settings."""
 
-import json
+from collections import Counter
 from copy import deepcopy
 from difflib import get_close_matches
 from functools import reduce
+from pathlib import Path
 from typing import Any
+
+import hjson
 
 from docmt.errors import UserError
 from docmt.training.presets import read_preset
@@ -31,11 +34,11 @@ _USUAL_KEYS = ["gradient_clipping", "optimizer", "zero_optimization", "data_type
 def read_ds_config(name: str) -> dict[str, Any]:
     """`name` is a file of ds_configs/ without its ending, or a path."""
     try:
-        config = json.loads(read_preset(name, "ds_configs", "--ds-config"), object_hook=_without_auto)
+        config = _parse(name)
         values = {key: reduce(lambda part, step: part.get(step, {}), key.split("."), config) for key in _OWNED}
         stage = config.get("zero_optimization", {}).get("stage")
-    except (ValueError, AttributeError) as error:
-        raise UserError(f"{name} is not a DeepSpeed config in JSON ({error}). Repair it.") from error
+    except AttributeError as error:
+        raise UserError(f"{name} is not a DeepSpeed config: a value stands where a section belongs.") from error
     for key, value in values.items():
         if value != {}:
             raise UserError(f'{name} sets "{key}", which docmt controls. Remove it and use {_OWNED[key]}.')
@@ -47,14 +50,48 @@ def read_ds_config(name: str) -> dict[str, Any]:
     return config
 
 
-def _without_auto(section: dict[str, Any]) -> dict[str, Any]:
+def has_changed(name: str, stored: dict[str, Any]) -> bool:
+    """Whether `name` is a user's file that no longer says what a run has stored of it."""
+    return Path(name).is_file() and _without_auto(stored) != _parse(name)
+
+
+def _parse(name: str) -> Any:
+    """As DeepSpeed reads it, which allows comments and trailing commas."""
+    try:
+        return _without_auto(hjson.loads(read_preset(name, "ds_configs", "--ds-config"), object_pairs_hook=_section))
+    except ValueError as error:
+        raise UserError(f"{name} is not a DeepSpeed config in JSON ({error}). Repair it.") from error
+
+
+def _section(entries: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, count in Counter(key for key, _ in entries).items():
+        if count > 1:
+            raise ValueError(f'it sets "{key}" twice')
+    return dict(entries)
+
+
+def _without_auto(part: Any) -> Any:
     """Configs that were written for transformers' Trainer say "auto" wherever they leave a value open."""
-    return {key: value for key, value in section.items() if value != "auto"}
+    if not isinstance(part, dict):
+        return part
+    return {key: _without_auto(value) for key, value in part.items() if value != "auto"}
 
 
 def splits_weights(config: dict[str, Any]) -> bool:
     """ZeRO-3 does, and gathers them in hooks that cannot be compiled."""
     return config["zero_optimization"]["stage"] == 3
+
+
+def device_shares(config: dict[str, Any], ranks: int) -> tuple[float, float, float]:
+    """How much a device keeps of the weights, of the summed gradients, and of the optimiser's state."""
+    zero = config["zero_optimization"]
+
+    def share(part: str, from_stage: int) -> float:
+        if zero["stage"] < from_stage:
+            return 1
+        return 1 / ranks if (zero.get(f"offload_{part}") or {}).get("device", "none") == "none" else 0
+
+    return share("param", 3), share("optimizer", 2), share("optimizer", 1)
 
 
 def complete_ds_config(given: dict[str, Any], settings: Settings) -> dict[str, Any]:
@@ -70,7 +107,8 @@ def complete_ds_config(given: dict[str, Any], settings: Settings) -> dict[str, A
     if "optimizer" in config:
         parameters = config["optimizer"].setdefault("params", {})
         parameters["lr"] = settings.learning_rate
-        parameters.setdefault("betas", list(ADAM_BETAS))
+        if "adam" in str(config["optimizer"].get("type")).lower():
+            parameters.setdefault("betas", list(ADAM_BETAS))
     else:
         config["zero_force_ds_cpu_optimizer"] = False
     return config

@@ -16,7 +16,7 @@ from docmt.training.batches import Batch, collate
 from docmt.training.cluster import Cluster
 from docmt.training.ds_config import ADAM_BETAS, complete_ds_config
 from docmt.training.examples import Examples
-from docmt.training.objectives import DIVERGENCES, PAIRS
+from docmt.training.objectives import DIVERGENCES, PAIRS, Objective
 from docmt.training.sampling import Sampler, UpdatePlan, share_passes
 from docmt.training.settings import Settings
 from docmt.training.step import TERMS, Step, loss_weights
@@ -35,6 +35,8 @@ class Engine:
         rate = settings.rate_at(number)
         for group in self.deepspeed.optimizer.param_groups:
             group["lr"] = rate
+        if settings.precision == "fp16":  # The loop gives up with advice. A checkpoint brings a scaler of its own.
+            self.deepspeed.optimizer.loss_scaler.raise_error_at_min_scale = False
         # Dropout follows from the update's number, so a checkpoint needs no generator state.
         torch.manual_seed(np.random.SeedSequence([settings.seed, number, self.cluster.rank]).generate_state(1)[0])
         windows, seed = plan.windows(number)
@@ -56,19 +58,7 @@ class Engine:
         self.deepspeed.step()
 
         total, *term_sums = self.cluster.total(sums).tolist()
-        tokens |= dict.fromkeys(DIVERGENCES, tokens["switched"])
-        means = {
-            term: value / tokens[term] if tokens[term] else None
-            for term, value in zip(TERMS, term_sums, strict=True)
-            if term in objective.cross_entropies + objective.divergences
-        }
-        term_weights = dict.fromkeys(objective.extra_pairs, 1.0) | dict.fromkeys(
-            objective.divergences, settings.mkl_weight / 2
-        )
-        # Beside the main pair's 1, and counting that a term has only some of the tokens.
-        means |= {
-            f"{term}_weight": weight * tokens[term] / max(tokens["main"], 1) for term, weight in term_weights.items()
-        }
+        means = _term_figures(objective, weights, dict(zip(TERMS, term_sums, strict=True)), tokens)
         skipped = {} if self.deepspeed.was_step_applied() else {"skipped": True}
         return {"loss": total / divisor, **means, "learning_rate": rate, "tokens": int(tokens["main"]), **skipped}
 
@@ -127,6 +117,18 @@ class Engine:
         return batch, len(own) > 0
 
 
+def _term_figures(
+    objective: Objective, weights: LossWeights, sums: dict[str, float], tokens: dict[str, float]
+) -> dict[str, float | None]:
+    """Each term's mean per token, and its weight beside the main pair's 1, given that it has only some tokens."""
+    tokens = tokens | dict.fromkeys(DIVERGENCES, tokens["switched"])
+    coefficients = dict(zip(DIVERGENCES, (weights.forward_kl, weights.reverse_kl), strict=True))
+    further = objective.extra_pairs + objective.divergences
+    means = {term: sums[term] / tokens[term] if tokens[term] else None for term in ("main", *further)}
+    shares = {f"{term}_weight": coefficients.get(term, 1) * tokens[term] / max(tokens["main"], 1) for term in further}
+    return means | shares
+
+
 def start_deepspeed(module: torch.nn.Module, settings: Settings, ds_config: dict[str, Any]) -> Any:
     import deepspeed  # Only now, since `join_cluster` has to choose its accelerator first.
 
@@ -140,7 +142,7 @@ def start_deepspeed(module: torch.nn.Module, settings: Settings, ds_config: dict
             engine, *_ = deepspeed.initialize(None, module, optimizer, parameters, config=config)
     except torch.OutOfMemoryError:
         raise
-    except (AssertionError, RuntimeError, ValueError) as error:
+    except Exception as error:  # A user's config reaches DeepSpeed's checks, and its optimiser's arguments.
         raise UserError(
             f"DeepSpeed does not start with --ds-config {settings.ds_config} and --precision {settings.precision}. "
             f"Change one of them. Its reason: {error}"

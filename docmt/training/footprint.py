@@ -1,6 +1,8 @@
 """Estimating a device's memory in training, to choose a ZeRO stage and a micro-batch that fit."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import torch
 
@@ -8,17 +10,9 @@ from docmt.choices import Precision
 from docmt.models.architecture import Architecture
 from docmt.models.precision import DTYPES
 from docmt.models.transformer import Transformer
+from docmt.training.ds_config import device_shares, read_ds_config
 
-# The shipped configs, lightest first: whether each keeps a whole copy, a share or none of the weights, of the
-# summed gradients, and of the optimiser's state on a device.
-_WHOLE, _SHARED, _NONE = "whole", "shared", "none"
-_PLACES = {
-    "zero1": (_WHOLE, _WHOLE, _SHARED),
-    "zero2": (_WHOLE, _SHARED, _SHARED),
-    "zero3": (_SHARED, _SHARED, _SHARED),
-    "zero2-offload": (_WHOLE, _NONE, _NONE),
-    "zero3-offload": (_NONE, _NONE, _NONE),
-}
+_LIGHTEST_FIRST = ("zero1", "zero2", "zero3", "zero2-offload", "zero3-offload")
 # Per weight: its fp32 copy, Adam's two moments, and its fp32 gradient during the step.
 _OPTIMIZER_BYTES = 16
 # The loss's slice of logits, DeepSpeed's buckets and the device's own context.
@@ -35,16 +29,15 @@ class Footprint:
     precision: Precision
     checkpoint_activations: bool = False
 
-    @property
+    @cached_property
     def weights(self) -> int:
         with torch.device("meta"):
             return sum(weight.numel() for weight in Transformer(self.architecture).parameters())
 
-    def fixed_bytes(self, config: str, ranks: int) -> float:
+    def fixed_bytes(self, config: dict[str, Any], ranks: int) -> float:
         """What a device holds before any text."""
-        size, share = DTYPES[self.precision].itemsize, {_WHOLE: 1, _SHARED: 1 / ranks, _NONE: 0}
-        places = (share[place] for place in _PLACES[config])
-        per_weight = sum(part * place for part, place in zip((size, size + 4, _OPTIMIZER_BYTES), places, strict=True))
+        size, (weights, gradients, state) = DTYPES[self.precision].itemsize, device_shares(config, ranks)
+        per_weight = size * weights + (size + 4) * gradients + _OPTIMIZER_BYTES * state
         # The loss sums the output weight's gradient in fp32, and scales a copy.
         head = self.architecture.vocabulary_size * self.architecture.width * (8 + 2 * size)
         return self.weights * per_weight + head + _WORKSPACE_BYTES
@@ -62,11 +55,13 @@ class Footprint:
             values += layer + shape.layers * kept if self.checkpoint_activations else shape.layers * layer
         return values * DTYPES[self.precision].itemsize * _MARGIN
 
-    def pass_tokens(self, config: str, ranks: int, device_bytes: int) -> int:
-        """The decoder tokens that fit in a pass. A user's own config is taken to be the heaviest."""
-        room = device_bytes - self.fixed_bytes(config if config in _PLACES else "zero1", ranks)
-        return max(int(room / self.token_bytes), 0)
+    def pass_tokens(self, config: dict[str, Any], ranks: int, device_bytes: int) -> int:
+        """The decoder tokens that fit in a pass."""
+        return max(int((device_bytes - self.fixed_bytes(config, ranks)) / self.token_bytes), 0)
 
     def lightest_config(self, ranks: int, device_bytes: int) -> str:
-        fitting = (name for name in _PLACES if self.pass_tokens(name, ranks, device_bytes) >= _FEWEST_PASS_TOKENS)
-        return next(fitting, "zero3-offload")
+        """The name of a shipped one."""
+        for name in _LIGHTEST_FIRST:
+            if self.pass_tokens(read_ds_config(name), ranks, device_bytes) >= _FEWEST_PASS_TOKENS:
+                break
+        return name

@@ -11,14 +11,14 @@ from docmt.models.memory.layer import ContextLayer
 from docmt.training.cluster import Cluster
 from docmt.training.compiling import compile_layers
 from docmt.training.defaults import complete_settings
-from docmt.training.ds_config import read_ds_config, splits_weights
+from docmt.training.ds_config import has_changed, read_ds_config, splits_weights
 from docmt.training.engine import Engine
 from docmt.training.examples import Examples
 from docmt.training.frozen import FrozenModel, sample_memory
 from docmt.training.memory_store import MemoryStore
 from docmt.training.objectives import OBJECTIVES
 from docmt.training.run import Run, RunRecord
-from docmt.training.sampling import UpdatePlan
+from docmt.training.sampling import Sampler, UpdatePlan
 from docmt.training.separator import fit_separator, place_separator
 from docmt.training.settings import Requested, Settings, check_requested
 from docmt.training.step import Step
@@ -29,12 +29,13 @@ from docmt.vocabulary.vocabulary import Vocabulary
 
 
 class Job:
-    def __init__(self, record: RunRecord, dataset: Dataset, vocabulary: Vocabulary) -> None:
+    def __init__(self, record: RunRecord, dataset: Dataset, vocabulary: Vocabulary, sampler: Sampler | None) -> None:
+        """`sampler` is the training split's, if there is one already."""
         self.record, self.info, self.vocabulary = record, dataset.info, vocabulary
         settings = record.settings
         objective, switching = OBJECTIVES[settings.objective], (settings.switch_rate, settings.switch_languages)
         self.train = Examples(dataset.train, self.info, vocabulary, objective, *switching)
-        sampler = self.train.sampler(settings.context, settings.window_tokens)
+        sampler = sampler or self.train.sampler(settings.context, settings.window_tokens)
         self.plan = UpdatePlan(sampler, settings.batch_tokens, settings.seed, settings.batch_documents)
         self.dev = Examples(dataset.dev, self.info, vocabulary, OBJECTIVES["main"])
         self.dev_sampler = self.dev.sampler(settings.context, settings.window_tokens)
@@ -115,10 +116,15 @@ def set_up(dataset: Dataset, run: Run, requested: Requested, cluster: Cluster) -
             f"Prepare the data again with --model {model}."
         )
     if record:
-        record.settings = record.settings.resumed_with(requested, str(run.folder))
+        record.settings, sampler = record.settings.resumed_with(requested, str(run.folder)), None
+        if "ds_config" in requested and has_changed(requested["ds_config"], record.ds_config):
+            raise UserError(
+                f"{requested['ds_config']} has changed since {run.folder} was started with it. "
+                "Leave out --ds-config to resume as it was, or give --out a new folder."
+            )
     else:
-        settings = cluster.on_first(lambda: complete_settings(requested, dataset, vocabulary, cluster))
+        settings, sampler = complete_settings(requested, dataset, vocabulary, cluster)
         record = RunRecord(data=info.content, settings=settings, ds_config=read_ds_config(settings.ds_config))
     if record.settings.compile and splits_weights(record.ds_config):
         raise UserError("--compile does not work under ZeRO-3. Leave it out, or use --ds-config zero2.")
-    return Job(record, dataset, vocabulary)
+    return Job(record, dataset, vocabulary, sampler)

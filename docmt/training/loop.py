@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch._dynamo.exc import TorchDynamoException
 
 from docmt.corpus.dataset import Dataset
 from docmt.errors import UserError
@@ -40,7 +41,7 @@ def train(dataset: Dataset, out: Path, requested: Requested) -> Standing:
         checkpoints = Checkpoints(run.checkpoints, cluster)
         standing = checkpoints.latest() or Standing(ranks=cluster.ranks)
         if _is_over(standing, job.settings):
-            log.info("%s has finished, after %d updates.", out, standing.update)
+            _explain_end(run, standing, job.settings, cluster)
             return standing
         if job.settings.memory:
             _find_sentence_model(dataset, job, run, requested, cluster)
@@ -49,8 +50,15 @@ def train(dataset: Dataset, out: Path, requested: Requested) -> Standing:
         except torch.OutOfMemoryError as error:
             raise UserError(
                 f"The GPU ran out of memory. Lower --micro-batch-tokens from {job.settings.micro_batch_tokens} "
-                "or add --checkpoint-activations; neither changes the updates."
+                "or add --checkpoint-activations; neither changes the updates. If the model itself is too large, "
+                f"start a new run with a --ds-config that shares or offloads more than {job.settings.ds_config}."
             ) from error
+        except TorchDynamoException as error:
+            cause = str(getattr(error, "inner_exception", error)).strip().partition("\n")[0]
+            raise UserError(f"The layers do not compile ({cause}). Run the same command with --no-compile.") from error
+        # The verdict or a second stage needs the engine's memory. It refers to itself, and in bf16 goes in two rounds.
+        gc.collect()
+        gc.collect()
         cluster.on_first(lambda: shutil.rmtree(run.memory, ignore_errors=True))
         return standing
 
@@ -63,13 +71,26 @@ def _find_sentence_model(dataset: Dataset, job: Job, run: Run, requested: Reques
         log.info("Stage 1 of 2: the sentence model, in %s.", run.stage1)
         cluster.on_first(lambda: run.store(job.record))
         train(dataset, run.stage1, stage1_settings(requested, job.settings.stage1_recipe))
-        gc.collect()  # DeepSpeed's engine refers to itself, and would keep its device memory.
         job.start_from(run.stage1)
         log.info("Stage 2 of 2: the memory.")
 
 
 def _is_over(standing: Standing, settings: Settings) -> bool:
     return standing.update >= settings.max_updates or standing.validations_since_best >= settings.patience
+
+
+def _explain_end(run: Run, standing: Standing, settings: Settings, cluster: Cluster) -> None:
+    """For a run that is asked for no more than it has done."""
+    if standing.update < settings.max_updates:
+        log.info("%s stopped early, after %d updates. A higher --patience goes on.", run.folder, standing.update)
+        return
+    stored = cluster.on_first(run.stored)
+    if stored and not _is_over(standing, stored.settings):  # Its last updates are in no model yet.
+        raise UserError(
+            f"{run.folder} was stopped after update {standing.update}, and cannot end at {settings.max_updates}. "
+            f"To end it at once, give --max-updates {standing.update + 1}."
+        )
+    log.info("%s has finished, after %d updates.", run.folder, standing.update)
 
 
 class Loop:
@@ -113,6 +134,7 @@ class Loop:
                     raise Stopped(stop)
         if standing.update < settings.max_updates:
             log.info("Stopped early: no better dev loss in %d validations.", settings.patience)
+        self.engine.deepspeed.destroy()  # Its hooks would keep the weights and the optimiser's state for ever.
 
     def _announce(self) -> None:
         settings = self.settings
@@ -138,7 +160,8 @@ class Loop:
         self._log(entry | {"tokens_per_second": round(entry["tokens"] / seconds, 1)})
         left = seconds * (self.settings.max_updates - self.standing.update)
         if self.standing.update == _FIRST_STEADY_UPDATE and left > _LONG_SECONDS:
-            log.info("At this pace it takes %s. Ctrl-C saves, and --max-updates shortens the run.", duration(left))
+            advice = "Ctrl-C saves. For a shorter run, give --max-updates and a new --out."
+            log.info("At this pace it takes %s. %s", duration(left), advice)
         self.skipped_in_a_row = self.skipped_in_a_row + 1 if "skipped" in entry else 0
         if self.skipped_in_a_row >= _MOST_SKIPPED_IN_A_ROW:
             raise UserError(f"The gradients of {self.skipped_in_a_row} updates in a row were not finite. {_DIVERGED}")

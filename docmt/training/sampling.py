@@ -33,6 +33,8 @@ class Sampler:
         edges = np.unique([*np.where(next_start - even <= _MOST_OVERRUN, next_start, even), self.sentences])
         self.blocks = np.column_stack([edges[:-1], edges[1:]])
         self.shards = ceil(self.sentences / _SHARD_SENTENCES)
+        # The defaults, the plan, the separator and the first update all start from the same shard.
+        self._shuffled = lru_cache(maxsize=1)(self._shuffle_shard)
 
         # Figures for the corpus, from blocks spread through it. They are exact while it is one shard.
         rows, _ = self._rows(self.blocks[:: self.shards])
@@ -47,6 +49,24 @@ class Sampler:
 
     def shard_windows(self, seed: int, epoch: int, shard: int, whole_documents: bool = False) -> Integers:
         """One shard's training windows, shuffled. With `whole_documents`, a document's stay together."""
+        return self._shuffled(seed, epoch, shard, whole_documents)
+
+    def document_starts(self, windows: Integers) -> Integers:
+        """The first sentence of each window's document."""
+        return self.split.bounds[np.searchsorted(self.split.bounds, windows[:, 0], side="right") - 1]
+
+    def disjoint_windows(self, blocks: Integers | None = None) -> Integers:
+        """Windows in the context's style that hold each sentence once, unless it is too long."""
+        rows, bounds = self._rows(self.blocks if blocks is None else blocks)
+        costs = self._costs(rows)
+        windows = chunks(costs, bounds, self.budget, {"window": 2, "chunk": None}.get(self.context, 1))
+        return _renumber(windows[window_sums(costs, windows) <= self.budget], rows)
+
+    def target_tokens(self, windows: Integers) -> Integers:
+        """Each window's target tokens in the main pair, with its separators and its end."""
+        return np.diff(self.columns[1].offsets[windows] + windows)[:, 0]
+
+    def _shuffle_shard(self, seed: int, epoch: int, shard: int, whole_documents: bool) -> Integers:
         blocks = np.random.default_rng([seed, epoch]).permutation(self.blocks)
         blocks = split_evenly(blocks, blocks[:, 1] - blocks[:, 0], self.shards)[shard]
         draw = np.random.default_rng([seed, epoch, shard + 1])
@@ -63,21 +83,6 @@ class Sampler:
             starts = windows[:, 0] - (windows[:, 0] - starts) % _PASSAGE_SENTENCES
         passages, passage_of_window = np.unique(starts, return_inverse=True)
         return windows[np.argsort(draw.permutation(len(passages))[passage_of_window], kind="stable")]
-
-    def document_starts(self, windows: Integers) -> Integers:
-        """The first sentence of each window's document."""
-        return self.split.bounds[np.searchsorted(self.split.bounds, windows[:, 0], side="right") - 1]
-
-    def disjoint_windows(self, blocks: Integers | None = None) -> Integers:
-        """Windows in the context's style that hold each sentence once, unless it is too long."""
-        rows, bounds = self._rows(self.blocks if blocks is None else blocks)
-        costs = self._costs(rows)
-        windows = chunks(costs, bounds, self.budget, {"window": 2, "chunk": None}.get(self.context, 1))
-        return _renumber(windows[window_sums(costs, windows) <= self.budget], rows)
-
-    def target_tokens(self, windows: Integers) -> Integers:
-        """Each window's target tokens in the main pair, with its separators and its end."""
-        return np.diff(self.columns[1].offsets[windows] + windows)[:, 0]
 
     def _rows(self, blocks: Integers) -> tuple[Integers, Integers]:
         """The blocks' sentences, and where among those a document or a block starts."""
@@ -97,7 +102,7 @@ class UpdatePlan:
         """`batch_documents` takes the place of `batch_tokens`."""
         self.sampler, self.seed, self.whole_documents = sampler, seed, batch_documents is not None
         self._shard = lru_cache(maxsize=1)(self._cut_shard)
-        first = sampler.shard_windows(seed, 0, 0)
+        first = sampler.shard_windows(seed, 0, 0, self.whole_documents)
         tokens = int(sampler.target_tokens(first).sum())
         self._updates_per_shard = max(min(round(tokens / batch_tokens), len(first)), 1)
         if batch_documents:

@@ -125,6 +125,10 @@ class Settings(BaseModel):
         length = run_length(requested, round(self.max_updates / self.epochs)) if requested.keys() & RUN_LENGTH else {}
         if length and self.decay_updates == self.max_updates:  # At its final rate, a longer run would learn little.
             requested = {"decay_updates": length["max_updates"]} | requested
+            if self.schedule == "linear" and length["max_updates"] > self.max_updates:
+                # The dev loss rises with the rate, and may not beat its best until that has run down again.
+                validations = ceil(length["max_updates"] / self.validate_every)
+                requested = {"patience": max(self.patience, validations)} | requested
         return self.model_copy(update=requested | length)
 
 

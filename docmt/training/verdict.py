@@ -1,6 +1,5 @@
 """The end of `train`: translating dev before and after, to choose the context and never to keep a worse model."""
 
-import gc
 import random
 import shutil
 from pathlib import Path
@@ -34,7 +33,6 @@ _PASSAGE_SEGMENTS = 16
 
 def judge(dataset: Dataset, out: Path, standing: Standing) -> ModelCard:
     """The card of the model that the finished run in `out` keeps. A model is judged once."""
-    gc.collect()  # DeepSpeed's engine refers to itself, and would keep its device memory.
     with (run := Run(out)).held():
         card = ModelCard.read(run.model / CARD_FILE)
         return card if card.trials else _judge(dataset, run, card, standing)

@@ -13,6 +13,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
+from docmt.training.cluster import join_cluster
 from tests.commands import DOCMT, read_jsonl
 
 LAUNCH = Path(__file__).parents[2] / "launch"
@@ -62,6 +63,14 @@ def training(launcher, dataset, run, settings, **options):
 def train_under(launcher, dataset, run, settings):
     with training(launcher, dataset, run, settings) as processes:
         assert [process.wait(300) for process in processes] == [0] * len(processes)
+
+
+def allow_fp16(monkeypatch):
+    """DeepSpeed refuses it on most CPUs, where it is only slow."""
+    join_cluster()
+    from deepspeed.accelerator import get_accelerator
+
+    monkeypatch.setattr(type(get_accelerator()), "is_fp16_supported", lambda _: True)
 
 
 def wait_until(condition, seconds=180):

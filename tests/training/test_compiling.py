@@ -5,7 +5,9 @@ from functools import partial
 import pytest
 import torch
 from torch._dynamo.testing import CompileCounterWithBackend
+from torch._dynamo.utils import counters
 
+from docmt.errors import UserError
 from docmt.training.compiling import repays_compiling
 from docmt.training.loop import train
 from tests.training.processes import assert_same_training
@@ -27,7 +29,20 @@ def test_the_first_passes_graphs_serve_every_batch_and_train_the_same(
     graphs = backend.frame_count
     train(dataset, tmp_path / "compiled", settings)
     assert backend.frame_count == graphs > 0
+    assert not counters["graph_break"]
     assert_same_training(tmp_path / "compiled", tmp_path / "plain")
+
+
+def test_a_run_that_cannot_compile_says_how_to_go_on(small_dataset, tmp_path, monkeypatch):
+    def without_compiler(graph, inputs):
+        raise OSError("no C++ compiler")
+
+    torch.compiler.reset()
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=without_compiler))
+    dataset = small_dataset("scratch:tiny")
+    with pytest.raises(UserError, match=r"no C.. compiler.*--no-compile"):
+        train(dataset, tmp_path / "run", {"max_updates": 1, "compile": True})
+    assert train(dataset, tmp_path / "run", {"compile": False}).update == 1
 
 
 def test_only_a_long_run_repays_it():

@@ -13,7 +13,7 @@ from docmt.training.engine import Engine
 from docmt.training.loop import train
 from docmt.training.stopping import Stopped
 from tests.checkpoints import load_original
-from tests.training.processes import assert_same_training, figures_of, needs_two_ranks, training, wait_until
+from tests.training.processes import allow_fp16, assert_same_training, figures_of, needs_two_ranks, training, wait_until
 
 # An epoch has about five updates, and dropout is on.
 SETTINGS = {"max_updates": 12, "batch_tokens": 60, "micro_batch_tokens": 30, "validate_every": 4}
@@ -57,6 +57,17 @@ def test_a_run_stopped_after_seven_resumes_bit_for_bit(
     train(dataset, tmp_path / "parts", settings)
     assert_same_training(tmp_path / "parts", tmp_path / "whole", exactly=True)
     assert [path.name for path in (tmp_path / "parts/checkpoints").glob("update-*")] == ["update-12"]
+
+
+def test_a_stopped_run_cannot_end_before_its_last_updates_are_validated(small_dataset, tmp_path, monkeypatch):
+    dataset, run = small_dataset("scratch:tiny"), tmp_path / "run"
+    act_after_update(monkeypatch, 2, lambda _: os.kill(os.getpid(), signal.SIGINT))
+    with pytest.raises(Stopped):
+        train(dataset, run, SETTINGS)
+    with pytest.raises(UserError, match="give --max-updates 3"):
+        train(dataset, run, {"max_updates": 2})
+    assert train(dataset, run, {"max_updates": 3}).best_update == 3
+    assert train(dataset, run, {"max_updates": 2}).update == 3
 
 
 @needs_two_ranks
@@ -103,13 +114,21 @@ def test_a_full_disk_keeps_the_last_checkpoint(small_dataset, tmp_path):
     assert train(dataset, run, {"max_updates": 8}).update == 8
 
 
-@pytest.mark.parametrize(("save_every", "message"), [(100, "25 updates in a row"), (5, "weights are not finite")])
-def test_a_diverged_run_stops_with_advice_and_saves_nothing(save_every, message, small_dataset, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("precision", "save_every", "message"),
+    [("fp32", 100, "25 updates in a row"), ("fp16", 100, "25 updates in a row"), ("fp32", 5, "weights are not finite")],
+)
+def test_a_diverged_run_stops_with_advice_and_saves_nothing(
+    precision, save_every, message, small_dataset, tmp_path, monkeypatch
+):
+    allow_fp16(monkeypatch)
+
     def poison(engine):
         engine.step.model.decoder.layers[0].feed_forward.output.weight.data.fill_(torch.nan)
 
     act_after_update(monkeypatch, 2, poison)
-    settings = {"max_updates": 100, "validate_every": 100, "save_every": save_every, "precision": "fp32"}
+    settings = {"max_updates": 100, "validate_every": 100, "save_every": save_every, "precision": precision}
+    settings |= {"batch_tokens": 10}
     with pytest.raises(UserError, match=f"{message}.*--learning-rate"):
         train(small_dataset("scratch:tiny"), tmp_path / "run", settings)
     assert figures_of(tmp_path / "run")[3].items() >= {"update": 3, "loss": None, "skipped": True}.items()

@@ -7,6 +7,7 @@ import transformers
 from docmt.models.architecture import read_architecture
 from docmt.models.packing import pack
 from docmt.models.transformer import Transformer
+from docmt.training.ds_config import device_shares, read_ds_config
 from docmt.training.footprint import Footprint
 from tests.parity import CPU
 
@@ -31,6 +32,14 @@ NLLB_3B = transformers.M2M100Config(
 )
 def test_the_lightest_config_that_fits(config, gpus, gib, expected):
     assert Footprint(read_architecture(config, True), "fp16").lightest_config(gpus, gib * GIB) == expected
+
+
+def test_any_config_is_sized_by_what_it_shares_and_offloads():
+    shipped = ["zero1", "zero2", "zero3", "zero2-offload", "zero3-offload"]
+    own = [{"stage": 3, "offload_optimizer": {"device": device}} for device in ("nvme", "none")]
+    configs = [*map(read_ds_config, shipped), *({"zero_optimization": zero} for zero in own)]
+    shares = [[4 * share for share in device_shares(config, ranks=4)] for config in configs]
+    assert shares == [[4, 4, 1], [4, 1, 1], [1, 1, 1], [4, 0, 0], [0, 0, 0], [1, 0, 0], [1, 1, 1]]
 
 
 @pytest.mark.parametrize("kind", ["m2m100", "flan-t5"])

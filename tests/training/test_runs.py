@@ -1,5 +1,6 @@
 """Runs under real DeepSpeed, in this process."""
 
+import gc
 import json
 import math
 import pickle
@@ -11,13 +12,15 @@ from tensorboardX.proto.event_pb2 import Event
 
 from docmt.corpus.dataset import Dataset
 from docmt.errors import UserError
+from docmt.models.transformer import Transformer
 from docmt.training.loop import train
 from docmt.training.run import Run
+from docmt.training.sampling import Sampler
 from docmt.translation.translator import Translator
 from tests import parity
 from tests.checkpoints import load_original
 from tests.commands import read_jsonl
-from tests.training.processes import assert_same_training
+from tests.training.processes import allow_fp16, assert_same_training
 
 SHORT = {"max_updates": 2, "validate_every": 2, "batch_tokens": 100}
 
@@ -84,6 +87,23 @@ def test_saving_memory_does_not_change_the_updates(change, small_dataset, tmp_pa
     assert_same_training(tmp_path / "changed", tmp_path / "plain")
 
 
+@pytest.mark.parametrize(("ds_config", "precision"), [("zero1", "bf16"), ("zero2", "fp32"), ("zero3", "fp32")])
+def test_a_finished_run_frees_its_memory_for_the_verdict(ds_config, precision, small_dataset, tmp_path):
+    def live_weights():
+        return {id(thing) for thing in gc.get_objects() if type(thing) in (Transformer, torch.nn.Parameter)}
+
+    before = live_weights()
+    train(small_dataset("scratch:tiny"), tmp_path / "run", SHORT | {"ds_config": ds_config, "precision": precision})
+    assert live_weights() <= before
+
+
+def test_the_first_shard_is_cut_once(checkpoints, small_dataset, tmp_path, monkeypatch):
+    cut, shuffle = [], Sampler._shuffle_shard
+    monkeypatch.setattr(Sampler, "_shuffle_shard", lambda *arguments: cut.append(arguments[1:]) or shuffle(*arguments))
+    train(small_dataset(checkpoints["t5"]), tmp_path / "run", {"max_updates": 1})
+    assert cut == [(1, 0, 0, False)]
+
+
 def test_tensorboard_gets_what_the_log_does(small_dataset, tmp_path):
     train(small_dataset("scratch:tiny"), tmp_path / "run", SHORT)
     [path] = (tmp_path / "run/tensorboard").iterdir()
@@ -99,12 +119,10 @@ def test_tensorboard_gets_what_the_log_does(small_dataset, tmp_path):
 
 def test_fp16_with_loss_scaling_follows_fp32(small_dataset, tmp_path, monkeypatch):
     dataset, losses = small_dataset("scratch:tiny"), []
+    allow_fp16(monkeypatch)
     for precision in ("fp32", "fp16"):
         train(dataset, tmp_path / precision, SHORT | {"max_updates": 6, "dropout": 0, "precision": precision})
         losses.append([entry["loss"] for entry in updates_of(tmp_path / precision)])
-        from deepspeed.accelerator import get_accelerator
-
-        monkeypatch.setattr(type(get_accelerator()), "is_fp16_supported", lambda _: True)
     assert losses[0][-1] < 0.9 * losses[0][0]
     assert losses[1] == pytest.approx(losses[0], rel=0.02)
 
@@ -130,6 +148,15 @@ def test_a_pretrained_models_rate_runs_down_and_rises_again_when_extended(checkp
         train(dataset, tmp_path / "run", settings | {"max_updates": updates})
     rates = [entry["learning_rate"] / 1.5e-3 for entry in updates_of(tmp_path / "run")]
     assert rates == pytest.approx([0.5, 1, 0.525, 0.05, 0.2875, 0.05])
+
+
+def test_an_extension_has_patience_until_its_rate_is_down_again(checkpoints, small_dataset, tmp_path):
+    dataset, run = small_dataset(checkpoints["t5"]), tmp_path / "run"
+    # So small a rate leaves the dev loss as it is.
+    stalled = {"learning_rate": 1e-30, "validate_every": 1, "patience": 1, "batch_tokens": 30}
+    assert train(dataset, run, stalled | {"max_updates": 3}).update == 2
+    assert train(dataset, run, {"max_updates": 5}).update == 5
+    assert train(dataset, run, {"max_updates": 9, "patience": 6}).update == 7
 
 
 def test_the_auxiliary_terms_fade_but_never_stop(toy_data, tmp_path):
@@ -183,6 +210,8 @@ def test_code_in_a_checkpoint_is_not_run(small_dataset, tmp_path):
         ({"ds_config": "zero9"}, "one of: zero1, zero2, zero2-offload"),
         ({"ds_config": {"zero_optimization": {"stage": 0}}}, "does not use ZeRO"),
         ({"ds_config": {"train_batch_size": 8}}, '"train_batch_size".*--batch-tokens'),
+        ({"ds_config": {"zero_optimization": 2}}, "where a section belongs"),
+        ({"ds_config": {"zero_optimization": {"stage": 2}, "elasticity": {}}}, "does not start.*removed"),
     ],
 )
 def test_a_refusal_leaves_no_run(settings, message, checkpoints, small_dataset, tmp_path):
@@ -211,6 +240,17 @@ def test_the_config_may_name_deepspeeds_own_adam(small_dataset, tmp_path):
         train(dataset, tmp_path / run, SHORT | {"max_updates": 3, "ds_config": choice})
         losses.append([entry["loss"] for entry in updates_of(tmp_path / run)])
     assert losses[0] == pytest.approx(losses[1], rel=1e-2)
+
+
+def test_a_config_is_read_as_deepspeed_reads_it_and_an_edit_is_noticed(small_dataset, tmp_path):
+    dataset, run, file = small_dataset("scratch:tiny"), tmp_path / "run", tmp_path / "ds.json"
+    file.write_text('{\n  // ours\n  "zero_optimization": {"stage": 2, "reduce_bucket_size": 5e5,},\n}')
+    for updates in (1, 2):
+        assert train(dataset, run, {"max_updates": updates, "ds_config": str(file)}).update == updates
+    for text, message in {'"stage": 3': "has changed since", '"stage": 2, "stage": 3': '"stage" twice'}.items():
+        file.write_text(f'{{"zero_optimization": {{{text}}}}}')
+        with pytest.raises(UserError, match=message):
+            train(dataset, run, {"max_updates": 3, "ds_config": str(file)})
 
 
 def test_a_config_for_transformers_trainer_works_as_windows_saves_it(small_dataset, tmp_path):
