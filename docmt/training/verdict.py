@@ -26,8 +26,8 @@ from docmt.windows import EARLIER_SENTENCES
 _CLEAR_DIFFERENCE = 0.3
 # With fewer, the noise is larger.
 _STEADY_SEGMENTS = 1_000
-# A short run is judged on part of dev, so that the verdict takes much less time than the training did.
-_TRAINED_TOKENS_PER_SEGMENT, _FEWEST_SEGMENTS, _MOST_SEGMENTS = 400, 100, 2_000
+# A short run is judged on part of dev, so that the verdict takes no longer than the training did.
+_TRAINED_TOKENS_PER_SEGMENT, _FEWEST_SEGMENTS, _MOST_SEGMENTS = 70, 100, 2_000
 _PASSAGE_SEGMENTS = 16
 
 
@@ -44,7 +44,7 @@ def _judge(dataset: Dataset, run: Run, card: ModelCard, standing: Standing) -> M
     dev = _Dev(dataset, min(max(segments, _FEWEST_SEGMENTS), _MOST_SEGMENTS), settings.beam)
     start = _starting_model(run, settings)
     before = dev.trial(start, "starting") if start else None
-    tried = _try_contexts(dev, run.model, settings)
+    tried = _try_contexts(dev, run.model, settings, has_time=segments >= 2 * dev.segments)
     kept = choose_context(tried, dev.segments)
     # Where d-BLEU cannot tell the two apart, as when both score nothing, the loss does.
     loss_has_risen = standing.starting_loss is not None and card.dev_loss > standing.starting_loss
@@ -68,12 +68,15 @@ def _judge(dataset: Dataset, run: Run, card: ModelCard, standing: Standing) -> M
 def choose_context(trials: list[Trial], segments: int) -> Trial:
     """The first, unless another is clearly better than the choice so far."""
     chosen, *others = trials
-    margin = _CLEAR_DIFFERENCE * max(_STEADY_SEGMENTS / segments, 1) ** 0.5
     for trial in others:
         # More sentences double the time of every later translation, so they need twice the lead.
-        if trial.d_bleu > chosen.d_bleu + margin * (2 if trial.sentences > 1 else 1):
+        if trial.d_bleu > chosen.d_bleu + _margin(segments) * (2 if trial.sentences > 1 else 1):
             chosen = trial
     return chosen
+
+
+def _margin(segments: int) -> float:
+    return _CLEAR_DIFFERENCE * max(_STEADY_SEGMENTS / segments, 1) ** 0.5
 
 
 def openings(lengths: list[int], segments: int) -> list[int]:
@@ -125,12 +128,13 @@ def _starting_model(run: Run, settings: Settings) -> str | Path | None:
     return None if settings.model in SCRATCH_MODELS else settings.model
 
 
-def _try_contexts(dev: _Dev, model: Path, settings: Settings) -> list[Trial]:
+def _try_contexts(dev: _Dev, model: Path, settings: Settings, has_time: bool) -> list[Trial]:
     """In order of preference."""
     trials = [dev.trial(model, "trained", settings.context, 1)]
     if settings.context == "window" and settings.choose_context:
         trials.append(dev.trial(model, "trained", "none", 1))
-        if choose_context(trials, dev.segments) is trials[0]:  # The slowest trial, and hopeless where context harms.
+        # The last trial doubles the verdict's time, so it needs a hope of winning.
+        if trials[0].d_bleu - trials[1].d_bleu > _margin(dev.segments) * (-1 if has_time else 1):
             trials.append(dev.trial(model, "trained", "window", max(EARLIER_SENTENCES)))
     return trials
 

@@ -40,7 +40,7 @@ def test_a_run_that_spoils_its_model_keeps_the_starting_one(keep_trained, senten
     settings = {"model": str(start), "objective": "main", "max_updates": 2, "learning_rate": 0.3, "beam": 1}
     card = judge(dataset, run, standing := train(dataset, run, settings | {"keep_trained": keep_trained}))
     starting, *trained = card.trials
-    assert [(trial.context, trial.sentences) for trial in trained] == [("window", 1), ("none", 1), ("window", 3)]
+    assert [(trial.context, trial.sentences) for trial in trained] == [("window", 1), ("none", 1)]
     assert starting.d_bleu > 20 + max(trial.d_bleu for trial in trained)
 
     before, after = (load_file(folder / "model/model.safetensors") for folder in (start, run))
