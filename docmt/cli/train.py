@@ -125,7 +125,9 @@ def train(
         ),
     ] = None,
     precision: Annotated[Precision | None, Option(help="[default: the fastest that is safe here]")] = None,
-    micro_batch_tokens: Annotated[int | None, _count("The same for one pass on one rank; bounds memory.")] = None,
+    micro_batch_tokens: Annotated[
+        int | None, _count("Target tokens in one pass on one rank; bounds memory. [default: what fits]")
+    ] = None,
     checkpoint_activations: Annotated[
         bool | None,
         Option("--checkpoint-activations/--no-checkpoint-activations", help="Save memory by running each layer twice."),

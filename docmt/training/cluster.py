@@ -63,13 +63,16 @@ class Cluster:
     def on_first(self, action: Callable[[], Value]) -> Value:
         """Act on the first rank alone. All ranks get the result, or the error, so that none waits for ever."""
         outcome: list[Any] = [None, None]
-        if self.is_first:
-            try:
+        try:
+            if self.is_first:
                 outcome[0] = action()
-            except (UserError, OSError) as error:
-                outcome[1] = error
-        if self.ranks > 1:
-            dist.broadcast_object_list(outcome, src=0, group=self.patient_group)
+        except BaseException as error:
+            is_users = isinstance(error, UserError | OSError)  # Others may not survive pickling.
+            outcome[1] = error if is_users else UserError(f"The first rank failed, and its output says why: {error!r}")
+            raise
+        finally:
+            if self.ranks > 1:
+                dist.broadcast_object_list(outcome, src=0, group=self.patient_group)
         if outcome[1] is not None:
             raise outcome[1]
         return outcome[0]

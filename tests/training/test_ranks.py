@@ -4,9 +4,13 @@ The dataset's dev set is one window, so a rank has nothing to validate. Its upda
 windows, and one of its documents has no French.
 """
 
+import os
+import subprocess
+import sys
+
 import pytest
 
-from docmt.training.launch import slurm_variables
+from docmt.training.launch import RENDEZVOUS_VARIABLE, slurm_variables
 from docmt.training.loop import train
 from tests import parity
 from tests.checkpoints import load_original
@@ -39,6 +43,21 @@ def test_a_run_resumes_on_another_number_of_ranks(ds_config, small_dataset, tmp_
     train_under("devices", dataset, tmp_path / "parts", {"max_updates": 4})
     train(dataset, tmp_path / "parts", {"max_updates": 6})
     assert_same_training(tmp_path / "parts", tmp_path / "whole")
+
+
+@needs_two_ranks
+def test_no_rank_is_left_waiting_when_the_first_one_fails_alone(tmp_path):
+    script = "from docmt.training.cluster import join_cluster; join_cluster().on_first(lambda: 1 / 0)"
+    shared = os.environ | {"WORLD_SIZE": "2", RENDEZVOUS_VARIABLE: str(tmp_path / "store")}
+    ranks = [
+        subprocess.Popen(
+            [sys.executable, "-c", script], env=shared | {"RANK": rank, "LOCAL_RANK": rank}, stderr=subprocess.PIPE
+        )
+        for rank in "01"
+    ]
+    first, second = (rank.communicate(timeout=300)[1].decode() for rank in ranks)
+    assert "ZeroDivisionError: division by zero" in first
+    assert "The first rank failed, and its output says why: ZeroDivisionError" in second
 
 
 def test_slurm_tasks_meet_at_the_first_host():
