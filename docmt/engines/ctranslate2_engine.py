@@ -16,8 +16,8 @@ from docmt.engines.requests import Hypothesis, Request, best_of, finalists, neve
 from docmt.progress import Advance
 from docmt.vocabulary.vocabulary import Vocabulary
 
-# Source tokens times beams.
-_BATCH_TOKENS = 8192
+# Source tokens times beams. Twice as many are a little faster, but only a small model leaves each worker room for them.
+_BATCH_TOKENS, _SMALL_MODEL_BYTES = 4096, 2**27
 # Batches side by side scale better than threads within one, but a lone sentence can only use the latter.
 _CORES_PER_ADDED_THREAD, _MOST_THREADS_PER_BATCH = 4, 4
 
@@ -35,6 +35,7 @@ class CTranslate2Engine:
             self.translator = maker.submit(ctranslate2.Translator, str(folder), **options).result()
         self.pieces: list[str] = json.loads((folder / "shared_vocabulary.json").read_bytes())
         self.ids = vocabulary.ids
+        self.batch_tokens = _BATCH_TOKENS * (2 if (folder / "model.bin").stat().st_size < _SMALL_MODEL_BYTES else 1)
         # Whichever of the two the model writes, its sentence is over.
         self.ends = [token for token in (vocabulary.end, vocabulary.separator) if token is not None]
         self.banned = [[self.pieces[row]] for row in never_written(vocabulary, len(self.pieces))]
@@ -54,7 +55,7 @@ class CTranslate2Engine:
             return len(request.source)
 
         # A small job is shared out too, so that every worker has some of it.
-        budget = min(_BATCH_TOKENS / beams, sum(map(length, requests)) / self.workers)
+        budget = min(self.batch_tokens / beams, sum(map(length, requests)) / self.workers)
         running: deque[tuple[list[int], list[Any]]] = deque()
         for indices in plan_batches(requests, length, length, budget):
             running.append((indices, self._start([requests[index] for index in indices], beams)))
