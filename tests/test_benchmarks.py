@@ -21,3 +21,9 @@ def test_the_training_benchmark_compares_equal_losses():
 def test_the_translation_benchmark_takes_both_sides_through_every_step():
     rows = rows_of("translate", "shape --model m2m100-tiny --lengths 20 10 --batches 1 3")
     assert [row[0] for row in rows[:3]] == ["1", "3", "best"]
+
+
+def test_the_growth_benchmark_translates_each_kind_of_input(corpora, hub):
+    cases = ["python", "window", "stdin", "markdown", "vtt", "folders", "tmx"]
+    rows = rows_of("growth", f"formats {corpora / 'ntrex'} --sizes 30 --cases {' '.join(cases)}")
+    assert [row[0] for row in rows] == cases

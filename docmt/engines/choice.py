@@ -5,7 +5,7 @@ from pathlib import Path
 
 from docmt.choices import Context, EngineName
 from docmt.engines.requests import Engine
-from docmt.progress import log
+from docmt.progress import log, waiting
 from docmt.vocabulary.families import DELTALM
 from docmt.vocabulary.vocabulary import Vocabulary
 
@@ -26,10 +26,11 @@ def load_engine(asked: EngineName, vocabularies: Sequence[Vocabulary], context: 
             return CTranslate2Engine(converted_model(vocabularies[0]), vocabularies[0])
         except OSError as error:
             log.warning("The cache cannot be used (%s), so the slower torch engine runs. Set XDG_CACHE_HOME.", error)
-    from docmt.engines.torch_engine import TorchEngine
-    from docmt.models.checkpoint import load_model
+    with waiting("Loading the model"):
+        from docmt.engines.torch_engine import TorchEngine
+        from docmt.models.checkpoint import load_model
 
-    return TorchEngine([*map(load_model, vocabularies)], vocabularies[0])
+        return TorchEngine([*map(load_model, vocabularies)], vocabularies[0])
 
 
 def _obstacle_to_ctranslate2(vocabularies: Sequence[Vocabulary], context: Context) -> str | None:

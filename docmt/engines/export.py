@@ -5,6 +5,7 @@ from pathlib import Path
 
 from docmt.choices import ExportFormat, Quantization
 from docmt.errors import UserError
+from docmt.progress import waiting
 from docmt.staging import staged
 from docmt.vocabulary.card import CARD_FILE, SENTENCE_FOLDER
 from docmt.vocabulary.families import DELTALM
@@ -19,12 +20,12 @@ def export_model(model: str, out: Path, to: ExportFormat, quantization: Quantiza
         raise UserError("A transformers folder is written in fp32. Leave out --quantization.")
     vocabulary = Vocabulary(locate_model(model))
     _check_portable(vocabulary.location)
-    # Late, so that bad usage is refused before torch loads.
-    from docmt.engines.conversion import write_ctranslate2
-    from docmt.models.checkpoint import load_model, write_model
+    with waiting("Exporting"), staged(out) as folder:
+        # Late, so that bad usage is refused before torch loads.
+        from docmt.engines.conversion import write_ctranslate2
+        from docmt.models.checkpoint import load_model, write_model
 
-    weights = load_model(vocabulary)
-    with staged(out) as folder:
+        weights = load_model(vocabulary)
         if to == "ctranslate2":
             write_ctranslate2(weights, vocabulary, folder, quantization or "int8")
             vocabulary.save(folder)

@@ -16,7 +16,7 @@ from docmt.engines.requests import Engine, Hypothesis, Request
 from docmt.errors import UserError
 from docmt.formats.text import PlainText
 from docmt.models.memory.text import Text
-from docmt.progress import log, track
+from docmt.progress import log, track, waiting
 from docmt.translation.attention import AttentionMap
 from docmt.translation.contexts import Passes, Sentence
 from docmt.translation.direction import choose_direction
@@ -145,9 +145,10 @@ class Translator:
 
     @cached_property
     def _memory_engine(self) -> "MemoryEngine":
-        from docmt.engines.memory_engine import MemoryEngine
+        with waiting("Loading the model"):
+            from docmt.engines.memory_engine import MemoryEngine
 
-        return MemoryEngine(self.members, self.layout, self.average_memory)
+            return MemoryEngine(self.members, self.layout, self.average_memory)
 
     def _translate_with_memory(self, sentences: list[Sentence], bounds: Integers) -> None:
         sides = {member.location.memory.side for member in self.members if member.location.memory}
