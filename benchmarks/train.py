@@ -28,7 +28,7 @@ from docmt.cli.tables import print_table
 from docmt.corpus.dataset import Dataset
 from docmt.corpus.gathering import Languages, SplitFiles
 from docmt.corpus.prepare import prepare
-from docmt.models.checkpoint import load_model, write_model
+from docmt.models.checkpoint import write_model
 from docmt.progress import console
 from docmt.training.cluster import join_cluster
 from docmt.training.job import Job, set_up
@@ -98,7 +98,7 @@ def write_random_model(shape: str, folder: Path) -> str:
 
 def write_starting_model(job: Job, folder: Path) -> None:
     """The weights that docmt starts from, separator included, for the peers to load."""
-    model = load_model(job.vocabulary, dropout=job.settings.dropout)
+    model = job.starting_model(join_cluster())
     write_model(folder, model, job.vocabulary)
     if (rate := job.settings.dropout) is not None:
         config = json.loads((folder / "config.json").read_text())
@@ -153,7 +153,7 @@ def main(work: Path) -> None:
     prepare(work / "data", files, LANGUAGES, model, seed=1)
     given = {name: getattr(arguments, name) for name in ("context", "batch_tokens", "precision", "dropout", "compile")}
     # The peers compute the paper's loss, on every window.
-    given |= {"aux_share": 1, "final_aux_share": 1, "mkl_teacher": "both"}
+    given |= {"aux_share": 1, "final_aux_share": 1, "mkl_teacher": "both", "label_smoothing": 0.1}
     job = set_up_job(work, {name: value for name, value in given.items() if value is not None})
     write_starting_model(job, work / "start")
     results = {

@@ -68,7 +68,7 @@ def train(
     learning_rate: Annotated[float | None, _number("The peak rate. [default: by family and length]")] = None,
     warmup_updates: Annotated[int | None, _count("[default: a tenth of the run, at most 4000]")] = None,
     schedule: Annotated[
-        Schedule | None, Option(help="The rate after the warm-up. [default: linear; inverse-sqrt from scratch]")
+        Schedule | None, Option(help="The rate after the warm-up. [default: linear; inverse-sqrt for new weights]")
     ] = None,
     decay_updates: Annotated[
         int | None, _count("Where a linear rate and --aux-share stop falling. [default: the end]")

@@ -53,7 +53,7 @@ def filter_tokens(train: Selection, filters: Filters, lengths: list[Integers]) -
     """`lengths` has the kept rows' tokens, for the source and the target."""
     empty, too_long = np.zeros((2, len(train.kept)), bool)
     empty[train.kept], too_long[train.kept] = np.minimum(*lengths) == 0, np.maximum(*lengths) > filters.max_tokens
-    _drop_bad(train, filters, EMPTY, empty)  # It has only invisible characters.
+    _drop_bad(train, filters, EMPTY, empty)  # The tokenizer drops all of its characters.
     _drop_bad(train, filters, _over_tokens(filters), too_long)
 
 

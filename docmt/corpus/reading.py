@@ -122,9 +122,14 @@ def _from_documents(sides: Sides) -> Iterator[Passage]:
 
 
 def _passage(name: str | None, texts: dict[str, list[str]], file: str, marked: bool) -> Passage:
-    sides = {language: [*map(clean_segment, segments)] for language, segments in texts.items()}
+    sides = {language: [*map(_visible_text, segments)] for language, segments in texts.items()}
     return Passage(ParallelDocument(name, sides), file, marked)
 
 
 def _untranslated(file: str, line: int, language: str) -> UserError:
     return UserError(f"{file}:{line}: the document has {language} text only. Add its translation or remove it.")
+
+
+def _visible_text(segment: str) -> str:
+    """A segment of zero-width spaces, direction marks or soft hyphens alone is as empty as it looks."""
+    return clean_segment(segment) if any(character.isprintable() and character != " " for character in segment) else ""

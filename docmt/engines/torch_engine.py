@@ -32,7 +32,6 @@ class TorchEngine:
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         if self.device.type == "cuda":
             precision = precision or gpu_precision(vocabulary.family)
-            torch.backends.cuda.enable_cudnn_sdp(False)  # It plans anew for every shape.
         most_rows = max(len(model.output_weight) for model in models)
         self.rows = most_rows + -most_rows % VOCABULARY_BLOCK
         banned, dtype = never_written(vocabulary, self.rows), DTYPES[precision or "fp32"]

@@ -73,7 +73,9 @@ def _trained(out: Path, variant: Variant, shared: dict[str, Any], seed: int, def
         raise UserError(f"{variant.name}: {error}") from error
     # A memory's options imply its context.
     given = settings.keys() | ({"context"} if settings.keys() & OF_MEMORY else set())
-    unset = {name: value for name, value in defaults.items() if name not in given}
+    # The control of a memory gets the memory's schedule.
+    second_stage = {"schedule": "inverse-sqrt"} if variant.after else {}
+    unset = {name: value for name, value in (defaults | second_stage).items() if name not in given}
     options, settings = options | flags | unset, settings | unset
     needs = [_trained(out, variant.after, shared, seed, defaults)] if variant.after else []
     return Cell(variant, f"seed {seed}", _folder(out, variant, f"seed {seed}"), options, settings, needs)

@@ -102,8 +102,8 @@ def _choose_schedule(chosen: Requested, dataset: Dataset, vocabulary: Vocabulary
     chosen |= run_length(chosen, plan.updates_per_epoch)
     updates = chosen["max_updates"]
     choose("decay_updates", updates)
-    # A model from scratch is far from done at any length, so its rate is not run down.
-    choose("schedule", "inverse-sqrt" if scratch else "linear")
+    # Weights from scratch, as a memory's are, are far from done at any length, so their rate is not run down.
+    choose("schedule", "inverse-sqrt" if scratch or chosen["context"] == "memory" else "linear")
     choose("learning_rate", scratch.learning_rate if scratch else vocabulary.family.learning_rate(updates))
     choose("warmup_updates", min(ceil(updates * _WARMUP_SHARE), _MOST_WARMUP))
     dev_tokens = len(dataset.dev.columns[dataset.info.target, "target"].tokens)

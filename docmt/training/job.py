@@ -8,6 +8,7 @@ from docmt.corpus.dataset import SCRATCH_FOLDER, Dataset
 from docmt.errors import UserError
 from docmt.models.checkpoint import load_model
 from docmt.models.memory.layer import ContextLayer
+from docmt.models.transformer import Transformer
 from docmt.training.cluster import Cluster
 from docmt.training.compiling import compile_layers
 from docmt.training.defaults import complete_settings
@@ -44,19 +45,23 @@ class Job:
     def settings(self) -> Settings:
         return self.record.settings
 
-    def start_engine(self, cluster: Cluster, resumed_from_ranks: int | None = None) -> Engine:
-        """For a new run, or for a checkpoint that so many ranks wrote."""
-        settings = self.settings
+    def starting_model(self, cluster: Cluster, is_resumed: bool = False) -> Transformer:
+        """If the run `is_resumed`, a checkpoint will replace these weights."""
+        settings, separator = self.settings, self.vocabulary.separator
         torch.manual_seed(settings.seed)
         untrained = settings.model in SCRATCH_MODELS and not settings.memory
-        model, context = load_model(self.vocabulary, untrained=untrained, dropout=settings.dropout), None
+        model = load_model(self.vocabulary, untrained=untrained, dropout=settings.dropout)
+        if separator and settings.context in ("window", "chunk") and not (untrained or is_resumed):
+            rows = cluster.on_first(lambda: fit_separator(model, separator, self.train, self.plan))
+            place_separator(model, separator, rows)
+        return model
+
+    def start_engine(self, cluster: Cluster, resumed_from_ranks: int | None = None) -> Engine:
+        """For a new run, or for a checkpoint that so many ranks wrote."""
+        settings, model, context = self.settings, self.starting_model(cluster, bool(resumed_from_ranks)), None
         if settings.memory:
             context = ContextLayer(model.architecture, settings.memory)
             context.suit(sample_memory(model, self.dev, settings), closed=settings.memory_gate == "closed")
-        separator = self.vocabulary.separator
-        if separator and settings.context in ("window", "chunk") and not (untrained or resumed_from_ranks):
-            rows = cluster.on_first(lambda: fit_separator(model, separator, self.train, self.plan))
-            place_separator(model, separator, rows)
         model.encoder.recompute = model.decoder.recompute = settings.checkpoint_activations
         if settings.compile:
             compile_layers(model)

@@ -37,8 +37,12 @@ class Segment:
 
     def parts(self, translations: Iterator[str]) -> list[tuple[str, str]]:
         """Each part's text beside its translation. Takes a translation for each of `pieces`."""
-        outputs = translations if self._space else map(widened, translations)
-        return [(text, part if isinstance(part, str) else part.restore(next(outputs))) for text, part in self._parts]
+
+        def restored(masked: Masked) -> str:
+            output = next(translations)
+            return masked.restore(output if self._space or output == masked.text else widened(output))
+
+        return [(text, part if isinstance(part, str) else restored(part)) for text, part in self._parts]
 
     def _add(self, sentence: str) -> None:
         before, core, after = _peel(sentence)
