@@ -23,7 +23,7 @@ class CorpusFile(ABC):
         # Whether the file says where its documents end. If not, it reads as a single run of segments.
         self.marked = True
         # The languages that a record has more than once, each with its names there, such as pt-BR and pt-PT.
-        self.rivals: dict[str, Sequence[str]] = {}
+        self.rivals: dict[str, list[str]] = {}
 
     def check_holds(self, language: str | None, remedy: str) -> None:
         """Refuse a file whose markup states other languages, or several where none is chosen."""

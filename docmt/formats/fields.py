@@ -46,6 +46,16 @@ def plainest(fields: Iterable[tuple[str, str, int]]) -> dict[str, list[int]]:
     return {language: ranks[min(ranks)] for language, ranks in ranked.items()}
 
 
+def rival_names(fields: Mapping[str, list[int]], names: Sequence[str]) -> dict[str, list[str]]:
+    """The languages that have several equally plain fields, with the names of those."""
+    return {language: [names[number] for number in numbers] for language, numbers in fields.items() if numbers[1:]}
+
+
+def is_null(value: Any) -> bool:
+    """pandas writes a missing value as NaN."""
+    return value is None or value != value
+
+
 def is_document_field(name: str) -> bool:
     return _plain(name) in _DOCUMENT_FIELDS
 
@@ -85,9 +95,7 @@ class DocumentField:
     def read(self, fields: Mapping[str, Any], field: str | None, file: str, line: int) -> str | None:
         """The id in the `field` that `find` gave."""
         value = None if field is None else fields[field]
-        # pandas writes a missing value as NaN.
-        is_missing = value is None or isinstance(value, list | dict) or value != value
-        name = "" if is_missing else clean_segment(str(value))
+        name = "" if is_null(value) or isinstance(value, list | dict) else clean_segment(str(value))
         if not (name and self._pattern and self.was_named(field)):
             return name or None
         if match := self._pattern.search(name):

@@ -9,7 +9,7 @@ from typing import Any
 
 from docmt.errors import UserError
 from docmt.formats.base import NotACorpusError
-from docmt.formats.fields import language_field, named_pair, plainest, text_fields
+from docmt.formats.fields import is_null, language_field, named_pair, plainest, rival_names, text_fields
 from docmt.formats.records import Record, RecordFile
 from docmt.languages import find_language
 
@@ -32,7 +32,7 @@ class ObjectFile(RecordFile):
             )
         for language, key in keys.items():
             # A spreadsheet makes a number of a cell such as "2024". A key such as `no` never has text.
-            if language in self.languages and type(holder[key]) in (int, float) and not _is_null(holder[key]):
+            if language in self.languages and type(holder[key]) in (int, float) and not is_null(holder[key]):
                 texts[language] = [str(holder[key])]
         if not texts and not _is_empty(fields, [holder[key] for key in keys.values()]):
             refusal = NotACorpusError if is_first else UserError
@@ -41,7 +41,7 @@ class ObjectFile(RecordFile):
         return Record(line, texts, fields)
 
     def _segments(self, line: int, key: str, values: list[Any]) -> list[str]:
-        segments = ["" if _is_null(value) else value for value in values]
+        segments = ["" if is_null(value) else value for value in values]
         if not all(isinstance(segment, str) for segment in segments):
             raise UserError(f'{self.name}:{line}: "{key}" holds something other than text. Quote each segment.')
         return segments
@@ -73,16 +73,11 @@ def _nested_key(keys: tuple[str, ...]) -> str:
     return next((key for key in keys if key.lower() == _NESTED), _NESTED)
 
 
-def _is_null(value: Any) -> bool:
-    """pandas writes a missing value as NaN."""
-    return value is None or value != value
-
-
 def _is_empty(fields: Any, texts: list[Any]) -> bool:
     """An empty row, as a table that was turned into objects has it."""
     if not isinstance(fields, dict):
         return False
-    return fields.get(_NESTED, False) is None or all(map(_is_null, texts or fields.values()))
+    return fields.get(_NESTED, False) is None or all(map(is_null, texts or fields.values()))
 
 
 def _is_document(holder: dict[str, Any], keys: dict[str, str]) -> bool:
@@ -98,7 +93,4 @@ def _language_keys(keys: tuple[str, ...], nested: bool, file: str) -> tuple[dict
         found = plainest((code, key, number) for number, key in enumerate(keys) if (code := find_language(key)))
     else:
         found = text_fields(keys, named_pair(file))
-    named = {language: [keys[number] for number in numbers] for language, numbers in found.items()}
-    return {code: names[0] for code, names in named.items()}, {
-        code: names for code, names in named.items() if names[1:]
-    }
+    return {language: keys[numbers[0]] for language, numbers in found.items()}, rival_names(found, keys)

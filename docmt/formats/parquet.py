@@ -17,11 +17,11 @@ class Parquet(ObjectFile):
         with self._open() as file:
             # Other columns may be large, as audio is, or of a type that Python lacks.
             names = file.schema_arrow.names
-            wanted = [name for name in names if may_hold_text(name, self.name) or name == self._field.find(names)]
-            if not any(may_hold_text(name, self.name) for name in names):
+            if not (texts := [name for name in names if may_hold_text(name, self.name)]):
                 raise NotACorpusError(
                     f"{self.name}: no column is a language ({', '.join(names)}). Name each by its language's code."
                 )
+            wanted = [name for name in names if name in (*texts, self._field.find(names))]
             batches = file.iter_batches(_ROWS_AT_ONCE, columns=wanted, use_threads=False)
             rows = (dict.fromkeys(names) | fields for batch in batches for fields in batch.to_pylist())
             for number, fields in enumerate(rows, start=1):

@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import groupby, islice
 
 from docmt.errors import UserError
-from docmt.formats.fields import language_field
+from docmt.formats.fields import language_field, rival_names
 from docmt.formats.records import Record, RecordFile
 from docmt.formats.table_dialects import Header, find_header, is_quoted
 
@@ -19,7 +19,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 class Table(RecordFile):
     def records(self) -> Iterator[Record]:
         header, width = self._header, len(self._header.names)
-        self.rivals = {code: [header.names[n] for n in found] for code, found in header.columns.items() if found[1:]}
+        self.rivals = rival_names(header.columns, header.names)
         # Without a header there is no document column, and empty rows end documents as they do in plain text.
         runs = groupby(self._rows(), lambda row: _is_empty(row[1]))
         by_empty_rows = not header.line and self._has_inner_empty_line()

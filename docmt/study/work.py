@@ -18,12 +18,10 @@ from docmt.study.plan import Cell
 from docmt.study.results import JSON_FILE, PAGE_FILE
 from docmt.study.variants import START
 from docmt.training.objectives import OBJECTIVES
-from docmt.training.settings import option_name
+from docmt.training.settings import INCIDENTAL, option_name
 from docmt.vocabulary.scratch import SCRATCH_MODELS
 
 _RECORD_FILE = "cell.json"
-# These leave the trained model as it is.
-_INCIDENTAL = {"micro_batch_tokens", "checkpoint_activations", "compile", "save_every"}
 
 
 class CellRecord(Record):
@@ -119,7 +117,7 @@ class Workshop:
         return folder
 
     def _record(self, cell: Cell) -> CellRecord:
-        settings = {"model": self.model} | {name: cell.settings[name] for name in cell.settings.keys() - _INCIDENTAL}
+        settings = {"model": self.model} | {name: cell.settings[name] for name in cell.settings.keys() - INCIDENTAL}
         synthesis = {"synthesis_model": self.synthesizer} if cell.variant.synthetic else {}
         return CellRecord(data=self.dataset.info.content, settings=settings | synthesis)
 

@@ -26,14 +26,9 @@ RUN_LENGTH = {"epochs", "max_updates"}
 BATCH_SIZE = {"batch_tokens", "batch_documents"}
 # These mean something with a memory only.
 OF_MEMORY = {"memory_attention", "memory_side", "memory_scope", "memory_reach", "memory_gate", "stage1_recipe"}
-_FREE_TO_CHANGE = RUN_LENGTH | {
-    "decay_updates",
-    "patience",
-    "save_every",
-    "micro_batch_tokens",
-    "checkpoint_activations",
-    "compile",
-}
+# These leave the trained model as it is.
+INCIDENTAL = {"micro_batch_tokens", "checkpoint_activations", "compile", "save_every"}
+_FREE_TO_CHANGE = RUN_LENGTH | INCIDENTAL | {"decay_updates", "patience"}
 # Where a linear schedule ends, as a share of the peak.
 _FINAL_RATE = 0.05
 
