@@ -41,6 +41,13 @@ def find_language(spelling: str) -> str | None:
     return code if script in (usual, "Hang") else f"{code}-{script}"
 
 
+@cache
+def find_regional(spelling: str) -> str | None:
+    """The language with its region, for a code that names one: `pt-BR`. mBART's `en_XX` names none."""
+    parts, language = _CODE.fullmatch(clean_segment(spelling).lower()), find_language(spelling)
+    return f"{language}-{parts[3].upper()}" if language and parts and parts[3] not in (None, "xx") else None
+
+
 def _find_name(name: str) -> str | None:
     try:
         language = langcodes.find(name)

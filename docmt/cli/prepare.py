@@ -97,14 +97,16 @@ def prepare(
     from docmt.corpus.gathering import Languages, SplitFiles
     from docmt.corpus.patterns import by_test_set
     from docmt.corpus.prepare import prepare
+    from docmt.formats.fields import Regions
     from docmt.languages import parse_language
     from docmt.progress import log
 
     languages = Languages(parse_language(src), parse_language(tgt), [*map(parse_language, aux or [])])
-    files = {"train": SplitFiles(train, docs, doc_id), "dev": SplitFiles(dev or [], dev_docs, doc_id)}
+    regions = Regions.named_in(src, tgt, *aux or [])
+    files = {"train": SplitFiles(train, docs, doc_id, regions), "dev": SplitFiles(dev or [], dev_docs, doc_id, regions)}
     listings = {name: Path(given[-1]) for name, given in by_test_set(test_docs or [], languages.all).items()}
     for name, patterns in by_test_set(test or [], languages.all).items():
-        files[name] = SplitFiles(patterns, listings.pop(name, None), doc_id)
+        files[name] = SplitFiles(patterns, listings.pop(name, None), doc_id, regions)
     if listings:
         raise UserError(
             f'--test-docs is for a test set "{min(listings)}", and there is none. Give both the same NAME=.'

@@ -52,6 +52,7 @@ def score(
     ] = None,
 ) -> None:
     """Score translations, and test whether systems differ."""
+    from docmt.formats.fields import Regions
     from docmt.languages import parse_language
     from docmt.scoring.inputs import Inputs, read_comparison
     from docmt.scoring.measures import measure
@@ -61,7 +62,8 @@ def score(
     if html and html.exists() and any(html.samefile(path) for path in (*outputs, *ref, docs, source) if path):
         raise UserError(f"{html} is an input, and would be overwritten. Give --html another path.")
     language = parse_language(tgt) if tgt else None
-    comparison = read_comparison(Inputs(outputs, ref, language, docs, doc_id, source, system or (), ref_name or ()))
+    inputs = Inputs(outputs, ref, language, docs, doc_id, source, system or (), ref_name or (), Regions.named_in(tgt))
+    comparison = read_comparison(inputs)
     systems = {text.name: [row] for row, text in enumerate(comparison.systems)}
     board = compare(measure(comparison, metric or (), tokenize), systems, significance, unit=comparison.unit)
     if html:

@@ -80,6 +80,7 @@ def translate(
     It takes plain text, Markdown, HTML, subtitles and the corpus formats. In a folder, other files are copied.
     """
     from docmt.errors import UserError
+    from docmt.formats.fields import Regions
     from docmt.translation.files import FileTranslation
     from docmt.translation.findings import Findings
     from docmt.translation.outputs import Output
@@ -102,11 +103,12 @@ def translate(
         attention_map=bool(attention_map),
         any_direction=any_direction,
     )
+    reading = Reading(file_format, docs, doc_id, Regions.named_in(src, tgt))
     page = Output(attention_map, overwrite) if attention_map else None
     with Output(report, overwrite).open() if report else nullcontext() as listing:
         findings = Findings(listing)
         try:
-            failures = FileTranslation(translator, Reading(file_format, docs, doc_id), findings, overwrite).run(tasks)
+            failures = FileTranslation(translator, reading, findings, overwrite).run(tasks)
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more at exit.
             raise Exit(_CLOSED_PIPE) from None

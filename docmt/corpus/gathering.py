@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from docmt.corpus.pairing import Sides, pair_files
 from docmt.corpus.reading import read_passages
 from docmt.corpus.store import Corpus, Languages, Passage
 from docmt.errors import UserError
+from docmt.formats import read_file
+from docmt.formats.fields import ANY_REGION, Regions
 from docmt.formats.text import PlainText
 from docmt.progress import SECONDS_BETWEEN_LINES, log
 
@@ -22,10 +25,11 @@ class SplitFiles:
     # The document boundaries of its plain-text files, and the field that gives those of its records.
     docs: Path | None = None
     doc_id: str | None = None
+    regions: Regions = ANY_REGION
 
 
 def gather(split: str, files: SplitFiles, languages: Languages, folder: Path) -> Corpus:
-    pairings = pair_files(files.patterns, languages.all, files.doc_id)
+    pairings = pair_files(files.patterns, languages.all, partial(read_file, doc_id=files.doc_id, regions=files.regions))
     for sides in pairings[:_MOST_PAIRINGS_SHOWN]:
         log.info("%s %s: %s", split, "+".join(sides), " + ".join(_short_names(sides)))
     if len(pairings) > _MOST_PAIRINGS_SHOWN:

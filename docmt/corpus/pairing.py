@@ -1,7 +1,7 @@
 """From files to corpora: each file's languages, and which files are sides of one another."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from docmt.corpus.names import FileName, read_names
@@ -16,7 +16,9 @@ from docmt.progress import counted, log
 Sides = dict[str, CorpusFile]
 
 
-def pair_files(patterns: Sequence[str], languages: Sequence[str], doc_id: str | None = None) -> list[Sides]:
+def pair_files(
+    patterns: Sequence[str], languages: Sequence[str], read: Callable[[Path], CorpusFile] = read_file
+) -> list[Sides]:
     corpora: dict[str, Sides] = defaultdict(dict)
     skipped = []
     paths = expand(patterns)
@@ -24,10 +26,7 @@ def pair_files(patterns: Sequence[str], languages: Sequence[str], doc_id: str | 
         if (label := paths[path]) and label not in languages:
             raise UserError(f"{label}={path} is in a language that no option names. Add --aux {label}.")
         try:
-            if label:
-                sides = {label: read_file(path, doc_id=doc_id)}
-            else:
-                sides = _sides_in(path, name, languages, doc_id, len(paths) == 1)
+            sides = {label: read(path)} if label else _sides_in(path, name, languages, read, len(paths) == 1)
         except NotACorpusError:
             if label or len(paths) == 1 or path in map(Path, patterns):
                 raise
@@ -45,12 +44,14 @@ def pair_files(patterns: Sequence[str], languages: Sequence[str], doc_id: str | 
     return [{language: sides[language] for language in languages if language in sides} for sides in joined]
 
 
-def _sides_in(path: Path, name: FileName, languages: Sequence[str], doc_id: str | None, is_only_file: bool) -> Sides:
+def _sides_in(
+    path: Path, name: FileName, languages: Sequence[str], read: Callable[[Path], CorpusFile], is_only_file: bool
+) -> Sides:
     """Nothing for a file of another language or pair, or a system's output."""
     in_other_pair = not name.pair <= {language.partition("-")[0] for language in languages}
     if name.is_output or (format_of(path) == "text" and (in_other_pair or not name.language)):
         return {}
-    file = read_file(path, doc_id=doc_id)
+    file = read(path)
     stated = file.languages or [name.language or ""]
     held = [language for language in stated if language in languages]
     if is_only_file and len(held) < 2 <= len(stated):

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from docmt.choices import Format
 from docmt.errors import UserError
 from docmt.formats.base import CorpusFile, NotACorpusError
 from docmt.formats.content import Content
+from docmt.formats.fields import ANY_REGION, Regions
 from docmt.formats.iwslt import IwsltXml
 from docmt.formats.jsonl import JsonLines
 from docmt.formats.parquet import Parquet
@@ -20,12 +22,12 @@ from docmt.formats.wmt import WmtXml
 from docmt.progress import log
 
 
-def _read_xml(name: str, data: bytes | Path, doc_id: str | None = None) -> CorpusFile:
+def _read_xml(name: str, data: bytes | Path, *choices: Any) -> CorpusFile:
     root = root_tag(Content(name, data))
-    return Tmx(name, data, doc_id) if root == "tmx" else (WmtXml if root == "dataset" else IwsltXml)(name, data)
+    return Tmx(name, data, *choices) if root == "tmx" else (WmtXml if root == "dataset" else IwsltXml)(name, data)
 
 
-# Each takes a name and the file's bytes or path. Those of `_TAKING_DOC_ID` also take --doc-id.
+# Each takes a name and the file's bytes or path. Those of `_OF_RECORDS` also take --doc-id and the regions.
 READERS: dict[Format, Callable[..., CorpusFile]] = {
     "text": PlainText,
     "tsv": Table,
@@ -38,7 +40,7 @@ READERS: dict[Format, Callable[..., CorpusFile]] = {
     "tmx": Tmx,
 }
 FORMAT_NAMES = "plain text, TSV, CSV, JSONL, Parquet, XML, SGML or TMX"
-_TAKING_DOC_ID = {"tsv", "csv", "jsonl", "parquet", "xml", "tmx"}
+_OF_RECORDS = {"tsv", "csv", "jsonl", "parquet", "xml", "tmx"}
 # Any other ending is plain text, which usually ends in a language.
 _SUFFIXES: dict[str, Format] = {".tsv": "tsv", ".csv": "csv", ".parquet": "parquet", ".xml": "xml", ".tmx": "tmx"}
 _SUFFIXES |= {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".sgm": "sgml", ".sgml": "sgml"}
@@ -55,7 +57,9 @@ def format_of(path: Path) -> Format | None:
     return None if suffix in _NOT_PLAIN else _SUFFIXES.get(suffix, "text")
 
 
-def read_file(path: Path, file_format: Format | None = None, doc_id: str | None = None) -> CorpusFile:
+def read_file(
+    path: Path, file_format: Format | None = None, doc_id: str | None = None, regions: Regions = ANY_REGION
+) -> CorpusFile:
     name, data = str(path), Content(str(path), path).data
     if file_format is None:
         file_format = format_of(path)
@@ -64,7 +68,7 @@ def read_file(path: Path, file_format: Format | None = None, doc_id: str | None 
     if file_format is None:
         raise NotACorpusError(f"{path}: docmt does not read {_ending(path)} files as a corpus. Give {FORMAT_NAMES}.")
     reader = READERS[file_format]
-    return reader(name, data, doc_id) if file_format in _TAKING_DOC_ID else reader(name, data)
+    return reader(name, data, doc_id, regions) if file_format in _OF_RECORDS else reader(name, data)
 
 
 def share_boundaries(files: Sequence[CorpusFile], docs: Path | None) -> None:

@@ -1,7 +1,6 @@
 """What every format offers to `prepare`, `translate` and `score`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 
 from docmt.document import Document
 from docmt.errors import UserError
@@ -38,7 +37,7 @@ class CorpusFile(ABC):
         if language in self.rivals:
             raise UserError(
                 f"{self.name} has {describe(language)} more than once: {', '.join(self.rivals[language])}. "
-                f'Call the one to use "{language}", or remove the others.'
+                f'Give the language with its region, call the one to use "{language}", or remove the others.'
             )
 
     def file_order(self, language: str | None) -> list[int] | None:

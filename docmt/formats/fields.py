@@ -1,8 +1,9 @@
 """What the name of a column, a JSON key or a TMX property says: a language, or a record's document."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from langcodes import find_name, tag_is_valid
 
 from docmt.document import clean_segment
 from docmt.errors import UserError
-from docmt.languages import find_language, find_pairs
+from docmt.languages import find_language, find_pairs, find_regional
 
 _WORDS = re.compile(r"[^\s_():\[\]]+")
 _QUALIFIED = re.compile(r"\s*(\w{4,})\s*\((.+)\)\s*")
@@ -22,27 +23,55 @@ _ROLES = {"source": 0, "src": 0, "target": 1, "tgt": 1, "trg": 1}
 _DOCUMENT_FIELDS = ("docid", "documentid", "doc", "document", "talkid", "articleid", "id")
 
 
+@dataclass(frozen=True)
+class Regions:
+    """Those that the user has named, as with `--tgt pt-BR`. They choose among a language's fields."""
+
+    tags: tuple[str, ...] = ()
+
+    @classmethod
+    def named_in(cls, *spellings: str | None) -> "Regions":
+        return cls(tuple(tag for spelling in spellings if spelling and (tag := find_regional(spelling))))
+
+    def tag(self, language: str | None) -> str | None:
+        return next((tag for tag in self.tags if find_language(tag) == language), None)
+
+    def matches(self, name: str) -> bool:
+        return find_regional(_field_code(name)) in self.tags
+
+    def excludes(self, name: str) -> bool:
+        """Whether the field is for another region than the user's."""
+        stated = find_regional(_field_code(name))
+        return bool(stated and stated not in self.tags and self.tag(find_language(stated)))
+
+
+ANY_REGION = Regions()
+
+
 def named_pair(file: str) -> tuple[str, str] | None:
     """The languages of a name such as `news.en-de.tsv`."""
     return next(iter(find_pairs(Path(file).name).values()), None)
 
 
-def text_fields(names: Sequence[str], pair: tuple[str, str] | None) -> dict[str, list[int]]:
+def text_fields(
+    names: Sequence[str], pair: tuple[str, str] | None, regions: Regions = ANY_REGION
+) -> dict[str, list[int]]:
     """Each language, with the numbers of its plainest fields. `source` and `target` stand for those of `pair`."""
-    named = [(_field_language(name), number) for number, name in enumerate(names)]
-    fields = plainest([(language, names[number], number) for language, number in named if language])
+    fields = plainest(names, _field_language, regions)
     for number, name in enumerate(names):
         if pair and (role := _ROLES.get(name.strip().lower())) is not None:
             fields.setdefault(pair[role], [number])
     return dict(sorted(fields.items(), key=lambda field: field[1]))
 
 
-def plainest(fields: Iterable[tuple[str, str, int]]) -> dict[str, list[int]]:
-    """From each field's language, name and number. `de` counts before `de-AT`, and that before `de_mt`."""
-    ranked: dict[str, dict[tuple[int, bool], list[int]]] = {}
-    for language, name, number in fields:
-        words = _telling_words(name)
-        ranked.setdefault(language, {}).setdefault((len(words), "-" in "".join(words)), []).append(number)
+def plainest(names: Sequence[str], language_of: Callable[[str], str | None], regions: Regions) -> dict[str, list[int]]:
+    """Each language's first choice of `names`, by number: the user's region, then `de`, `de-AT` and `de_mt`."""
+    ranked: dict[str, dict[tuple[bool, int, bool], list[int]]] = {}
+    for number, name in enumerate(names):
+        if language := language_of(name):
+            words = _telling_words(name)
+            rank = not regions.matches(name), len(words), "-" in "".join(words)
+            ranked.setdefault(language, {}).setdefault(rank, []).append(number)
     return {language: ranks[min(ranks)] for language, ranks in ranked.items()}
 
 
@@ -106,22 +135,29 @@ class DocumentField:
 @cache
 def _field_language(name: str) -> str | None:
     """Of a name such as `de`, `German`, `text_de` or `Target (de-DE)`, but not `de_id` or `de_file`."""
+    is_other = not _NOT_LANGUAGES.isdisjoint(map(str.lower, _telling_words(clean_segment(name))))
+    return None if is_other or not (code := _field_code(name)) else find_language(code)
+
+
+@cache
+def _field_code(name: str) -> str:
+    """The part of a name that spells its language, with any region. Empty if there is none."""
     words = _telling_words(name := clean_segment(name))
-    if not words or not _NOT_LANGUAGES.isdisjoint(map(str.lower, words)):
-        return None
-    language = find_language("_".join(words)) or find_language(" ".join(words))
-    return language if language and tag_is_valid(language) else _qualified_language(name)
+    for spelling in ("_".join(words), " ".join(words)) if words else ():
+        if (language := find_language(spelling)) and tag_is_valid(language):
+            return spelling
+    return _qualified_code(name)
 
 
-def _qualified_language(name: str) -> str | None:
+def _qualified_code(name: str) -> str:
     """Of a name as localisation tools write it: `German (de)`, `German (Austria)` or `Chinese (Traditional)`."""
     parts = _QUALIFIED.fullmatch(name)
     if not (parts and (language := find_language(parts[1]))):
-        return None
+        return ""
     with suppress(LookupError):
-        return find_language(f"{language}_{find_name('territory', parts[2], 'en').territory}")
-    stated = find_language(parts[2]) or find_language(name)
-    return stated if stated and stated.partition("-")[0] == language else None
+        return f"{language}_{find_name('territory', parts[2], 'en').territory}"
+    stated = parts[2] if find_language(parts[2]) else name
+    return stated if (find_language(stated) or "").partition("-")[0] == language else ""
 
 
 def _telling_words(name: str) -> list[str]:

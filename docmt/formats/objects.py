@@ -9,7 +9,7 @@ from typing import Any
 
 from docmt.errors import UserError
 from docmt.formats.base import NotACorpusError
-from docmt.formats.fields import is_null, language_field, named_pair, plainest, rival_names, text_fields
+from docmt.formats.fields import Regions, is_null, language_field, named_pair, plainest, rival_names, text_fields
 from docmt.formats.records import Record, RecordFile
 from docmt.languages import find_language
 
@@ -20,7 +20,7 @@ _NESTED = "translation"
 class ObjectFile(RecordFile):
     def _record(self, line: int, fields: Any, *, is_first: bool) -> Record:
         holder = _holder(fields) if isinstance(fields, dict) else {}
-        keys, rivals = _language_keys(tuple(holder), holder is not fields, self.name)
+        keys, rivals = _language_keys(tuple(holder), holder is not fields, self.name, self._regions)
         self.rivals |= rivals
         texts = {language: [holder[key]] for language, key in keys.items() if isinstance(holder[key], str)}
         if len(texts) == len(keys) > 0:
@@ -52,9 +52,10 @@ class ObjectFile(RecordFile):
         for record, segments in zip(self.records(), self._deal(translations, source), strict=True):
             objects.append(fields := dict(record.fields))
             holder = _holder(fields)
-            keys, rivals = _language_keys(tuple(holder), holder is not fields, self.name)
+            keys, rivals = _language_keys(tuple(holder), holder is not fields, self.name, self._regions)
             if source in record.texts:
-                key = keys[target] if target in keys and target not in rivals else language_field(target)
+                present = rivals.get(target, [keys[target]]) if target in keys else []
+                key = self._target_field(target, present, language_field(target))
                 holder[key] = segments if record.is_document else segments[0]
         return objects
 
@@ -87,10 +88,9 @@ def _is_document(holder: dict[str, Any], keys: dict[str, str]) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _language_keys(keys: tuple[str, ...], nested: bool, file: str) -> tuple[dict[str, str], dict[str, list[str]]]:
+def _language_keys(
+    keys: tuple[str, ...], nested: bool, file: str, regions: Regions
+) -> tuple[dict[str, str], dict[str, list[str]]]:
     """Each language with its key, and those that have several. Under `translation`, even `id` is a language."""
-    if nested:
-        found = plainest((code, key, number) for number, key in enumerate(keys) if (code := find_language(key)))
-    else:
-        found = text_fields(keys, named_pair(file))
+    found = plainest(keys, find_language, regions) if nested else text_fields(keys, named_pair(file), regions)
     return {language: keys[numbers[0]] for language, numbers in found.items()}, rival_names(found, keys)

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from array import array
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, groupby, islice
 from operator import itemgetter
@@ -15,7 +15,7 @@ from docmt.document import Document
 from docmt.errors import UserError
 from docmt.formats.base import CorpusFile
 from docmt.formats.content import Content
-from docmt.formats.fields import DocumentField
+from docmt.formats.fields import ANY_REGION, DocumentField, Regions
 from docmt.progress import log
 
 _UNMARKED_AT_ONCE = 1_024
@@ -38,9 +38,9 @@ class RecordFile(CorpusFile):
 
     blank_is_missing = True
 
-    def __init__(self, name: str, data: bytes | Path, doc_id: str | None = None) -> None:
+    def __init__(self, name: str, data: bytes | Path, doc_id: str | None = None, regions: Regions = ANY_REGION) -> None:
         super().__init__(name)
-        self._content, self._field = Content(name, data), DocumentField(doc_id)
+        self._content, self._field, self._regions = Content(name, data), DocumentField(doc_id), regions
         # Each set of languages that a whole document's record has, with the first line of one.
         self._first_with: dict[tuple[str, ...], int] = {}
         # For each record, the number of its document's first record.
@@ -90,6 +90,12 @@ class RecordFile(CorpusFile):
                     lines += [record.line] * (len(segments) - len(lines))
                 documents.append(Document(name, segments, records[0].line, lines))
         return found
+
+    def _target_field(self, target: str, names: Sequence[str], plain_name: str) -> str:
+        """Where a translation goes, given the `names` that stand for its language. Another region's text stays."""
+        if len(set(map(str.lower, names))) == 1 and not self._regions.excludes(names[0]):
+            return names[0]
+        return self._regions.tag(target) or plain_name
 
     def _sizes(self, language: str | None) -> list[int]:
         return [len(record.segments(language or self.languages[0])) for record in self.records()]

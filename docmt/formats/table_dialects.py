@@ -9,7 +9,7 @@ from itertools import islice
 
 from docmt.formats.base import NotACorpusError
 from docmt.formats.content import Content
-from docmt.formats.fields import named_pair, text_fields
+from docmt.formats.fields import Regions, named_pair, text_fields
 
 _MOST_TITLE_LINES, _LINES_SAMPLED = 20, 1_000
 # In TSV, a cell that a spreadsheet quoted for the quotation marks in it, and marks that no spreadsheet leaves so.
@@ -31,12 +31,12 @@ class Header:
     is_padded: bool = False
 
 
-def find_header(content: Content) -> Header:
+def find_header(content: Content, regions: Regions) -> Header:
     lines = [line[:10_000].replace("\r", "") for line in islice(content.lines(), _LINES_SAMPLED)]
     pair, headers = named_pair(content.name), []
     # The order decides only for a table of one column.
     for separator in ",;\t|" if ".csv" in content.name.lower() else "\t,;|":
-        if possible := list(_possible_headers(lines[:_MOST_TITLE_LINES], separator, pair)):
+        if possible := list(_possible_headers(lines[:_MOST_TITLE_LINES], separator, pair, regions)):
             headers.append(max(possible, key=lambda header: (len(header.columns), len(header.names))))
         elif pair and separator == "\t" and next(filter(str.strip, lines), "").count("\t") == 1:
             headers.append(Header(0, "\t", list(pair), {pair[0]: [0], pair[1]: [1]}))
@@ -64,13 +64,15 @@ def is_quoted(content: Content, header: Header) -> bool:
     return bool(next(quoted_for_comma, None)) and all(quoted_for_comma)
 
 
-def _possible_headers(lines: list[str], separator: str, pair: tuple[str, str] | None) -> Iterator[Header]:
+def _possible_headers(
+    lines: list[str], separator: str, pair: tuple[str, str] | None, regions: Regions
+) -> Iterator[Header]:
     """Rows that name languages and have nothing but titles above them."""
     widest, may_follow_titles = 0, True
     for number, line in enumerate(lines, start=1):
         names = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
         width = sum(bool(name.strip()) for name in names)
-        columns = text_fields(names, pair)
+        columns = text_fields(names, pair, regions)
         wanted = len(columns.keys() & (pair or columns))
         # Below lines as wide as itself, such as `Project:,Manual`, it takes two languages to tell it from text.
         if wanted and (width > widest or (wanted > 1 and may_follow_titles)):

@@ -37,9 +37,10 @@ class Table(RecordFile):
 
     def translated(self, translations: list[list[str]], source: str, target: str) -> str:
         header, dealt = self._header, iter(self._deal(translations, source))
-        is_new = target not in header.columns or target in self.rivals
-        column = len(header.names) if is_new else header.columns[target][0]
-        names = header.names + [language_field(target)] * is_new
+        present = {header.names[number]: number for number in header.columns.get(target, [])}
+        name = self._target_field(target, [*present], language_field(target))
+        is_new = name not in present
+        column, names = present.get(name, len(header.names)), header.names + [name] * is_new
         rows = [names] if header.line else []
         for _, cells in self._rows():
             if not _is_empty(cells):
@@ -81,7 +82,7 @@ class Table(RecordFile):
 
     @cached_property
     def _header(self) -> Header:
-        return find_header(self._content)
+        return find_header(self._content, self._regions)
 
     @cached_property
     def _is_quoted(self) -> bool:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from docmt.document import Document
 from docmt.errors import UserError
 from docmt.formats import read_file, share_boundaries
 from docmt.formats.base import CorpusFile
+from docmt.formats.fields import ANY_REGION, Regions
 from docmt.scoring.comparison import Comparison, Text
 from docmt.scoring.gaps import blank_unreferenced, fill_gaps, note_missing_documents
 from docmt.scoring.placement import Frame
@@ -28,6 +30,7 @@ class Inputs:
     # Only these, in this order.
     system_names: Sequence[str] = ()
     reference_names: Sequence[str] = ()
+    regions: Regions = ANY_REGION
 
 
 class _Version(NamedTuple):
@@ -40,9 +43,8 @@ class _Version(NamedTuple):
 
 def read_comparison(inputs: Inputs) -> Comparison:
     """The first reference gives the documents."""
-    files = {
-        path: read_file(path, doc_id=inputs.doc_id) for path in dict.fromkeys((*inputs.references, *inputs.outputs))
-    }
+    read = partial(read_file, doc_id=inputs.doc_id, regions=inputs.regions)
+    files = {path: read(path) for path in dict.fromkeys((*inputs.references, *inputs.outputs))}
     references = _versions(inputs.references, files, "reference", inputs.reference_names, inputs.language)
     systems = _versions(inputs.outputs, files, "system", inputs.system_names, inputs.language)
     first = next(iter(references.values()))
@@ -51,7 +53,7 @@ def read_comparison(inputs: Inputs) -> Comparison:
     for version in (*references.values(), *systems.values()):
         version.file.check_holds(language, "Give the translated file, or name the language with --tgt.")
     frame = Frame(first.file, language)
-    source = read_file(inputs.source, doc_id=inputs.doc_id) if inputs.source else files[first.path]
+    source = read(inputs.source) if inputs.source else files[first.path]
     source_language = next((code for code in source.languages if code != language), None)
     comparison = Comparison(
         titles=frame.titles(),

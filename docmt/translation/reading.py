@@ -11,6 +11,7 @@ from docmt.errors import UserError
 from docmt.files import read_bytes
 from docmt.formats import format_of, read_file, share_boundaries
 from docmt.formats.base import CorpusFile
+from docmt.formats.fields import ANY_REGION, Regions
 from docmt.languages import find_language
 from docmt.markup import MARKUP_READERS, markup_format_of
 from docmt.progress import log
@@ -32,6 +33,7 @@ class Reading:
     docs: Path | None = None
     # What groups the rows of a table into documents.
     doc_id: str | None = None
+    regions: Regions = ANY_REGION
 
     @property
     def can_stream(self) -> bool:
@@ -61,7 +63,7 @@ def _read(path: Path, reading: Reading) -> CorpusFile:
         raise UserError(f"{path}: docmt does not read {path.suffix} files. Save it as HTML, Markdown or plain text.")
     if (name := reading.format or markup_format_of(path)) in MARKUP_READERS:
         return MARKUP_READERS[name](str(path), read_bytes(path))
-    return read_file(path, cast(Format | None, name), reading.doc_id)
+    return read_file(path, cast(Format | None, name), reading.doc_id, reading.regions)
 
 
 def _may_be_text(path: Path, source: str) -> bool:

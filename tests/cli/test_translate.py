@@ -75,3 +75,19 @@ def test_exports_load_in_their_libraries_and_agree(checkpoints, tmp_path):
     ]
     assert losses == pytest.approx([-sum(scored.log_probs) / len(row.labels)] * 2, abs=1e-4)
     assert "left alone" in refusal("export", checkpoints["t5"], "--out", tmp_path, "--to", "transformers")
+
+
+def test_the_region_that_the_user_names_holds_from_prepare_to_score(translate, tmp_path):
+    table, output, languages = tmp_path / "t.csv", tmp_path / "out.csv", ("--src", "en-GB", "--tgt", "de-CH")
+    table.write_text(
+        "en-US,en-GB,de-DE,de-CH\nthe color,the colour,die Straße ist sehr groß,die Strasse ist sehr gross\n"
+    )
+    (tmp_path / "train.csv").write_text("en,de\nthe dog,der Hund\n")
+    files = "--train", tmp_path / "train.csv", "--dev", table
+    docmt("prepare", "--out", tmp_path / "data", *languages, "--model", translate[1], *files)
+    [dev] = read_jsonl(tmp_path / "data/dev.jsonl")
+    assert (dev["en"], dev["de"]) == (["the colour"], ["die Strasse ist sehr gross"])
+    docmt(*translate, table, *languages, "-o", output)
+    assert "sehr groß" in output.read_text() and "sehr gross" not in output.read_text()
+    assert "100.0" in docmt("score", output, "--ref", table, "--tgt", "de-DE").stdout
+    assert "100.0" not in docmt("score", output, "--ref", table, "--tgt", "de-CH").stdout

@@ -10,6 +10,7 @@ import pytest
 
 from docmt.errors import UserError
 from docmt.formats import READERS, read_file
+from docmt.formats.fields import Regions
 from docmt.formats.tables import Table
 from docmt.formats.tmx import Tmx
 from tests.formats.samples import segments
@@ -207,20 +208,67 @@ VARIETIES = {"en": "bus", "pt-PT": "autocarro", "pt-BR": "ônibus"}
 VARIANTS = "".join(f'<tuv xml:lang="{code}"><seg>{text}</seg></tuv>' for code, text in VARIETIES.items())
 
 
-@pytest.mark.parametrize(
+WITH_TWO_REGIONS = pytest.mark.parametrize(
     ("kind", "text"),
     [
+        ("csv", f"English,Portuguese (Portugal),Portuguese (Brazil)\n{','.join(VARIETIES.values())}\n"),
         ("csv", f"{','.join(VARIETIES)}\n{','.join(VARIETIES.values())}\n"),
         ("jsonl", json.dumps(VARIETIES)),
         ("jsonl", json.dumps({"Translation": VARIETIES})),
         ("tmx", f"<tmx><body><tu>{VARIANTS}</tu></body></tmx>"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
+
+
+@WITH_TWO_REGIONS
+@pytest.mark.parametrize(("spelling", "tag", "other"), [("pt_br", "pt-BR", "pt-PT"), ("por-PT", "pt-PT", "pt-BR")])
+def test_the_users_region_is_read_and_written(kind, text, spelling, tag, other):
+    file = READERS[kind]("f", text.encode(), None, regions := Regions.named_in("en_XX", spelling))
+    file.check_holds("pt", "")
+    assert segments(file, "pt") == [[VARIETIES[tag]]]
+    written = file.translated([["novo"]], "en", "pt")
+    assert VARIETIES[other] in written
+    assert VARIETIES[tag] not in written
+    assert segments(READERS[kind]("f", written.encode(), None, regions), "pt") == [["novo"]]
+
+
+def tmx_of(*units):
+    variants = (
+        "".join(f'<tuv xml:lang="{code}"><seg>{VARIETIES[code]}</seg></tuv>' for code in unit) for unit in units
+    )
+    return f"<tmx><body>{''.join(f'<tu>{unit}</tu>' for unit in variants)}</body></tmx>"
+
+
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [
+        ("csv", "en,pt-PT\nbus,autocarro\n"),
+        ("jsonl", '{"en": "bus", "pt-PT": "autocarro"}'),
+        ("tmx", tmx_of(["en", "pt-PT"])),
+    ],
+    ids=range(3),
+)
+def test_another_region_is_read_for_want_of_the_users_and_never_replaced(kind, text):
+    file = READERS[kind]("f", text.encode(), None, Regions.named_in("pt-BR"))
+    assert segments(file, "pt") == [["autocarro"]]
+    written = file.translated([["novo"]], "en", "pt").encode()
+    for tag, expected in {"pt-PT": "autocarro", "pt-BR": "novo"}.items():
+        assert segments(READERS[kind]("f", written, None, Regions.named_in(tag)), "pt") == [[expected]]
+
+
+def test_a_memory_with_the_users_region_keeps_other_regions_units_out():
+    file = Tmx("f", tmx_of(["en", "pt-PT"], ["en", "pt-BR"]).encode(), None, Regions.named_in("pt-BR"))
+    assert segments(file, "pt") == [["", "ônibus"]]
+
+
+@WITH_TWO_REGIONS
 def test_neither_of_two_regions_stands_for_its_language(kind, text):
     file = READERS[kind]("f", text.encode())
     file.check_holds("en", "")
-    with pytest.raises(UserError, match=r"(?i)more than once: pt-PT, pt-BR"):
+    with pytest.raises(
+        UserError, match=r"(?i)more than once: (pt-PT, pt-BR|Portuguese .Portugal., Portuguese .Brazil.)"
+    ):
         file.check_holds("pt", "")
     written = file.translated([["novo"]], "en", "pt")
     assert all(old in written for old in VARIETIES.values())
