@@ -107,10 +107,19 @@ def test_long_text_is_cut_to_fit_and_never_inside_a_span(seed):
 
 @pytest.mark.parametrize("language", ["en", "de", "zh", "ar", "xx"])
 def test_the_sentences_of_noise_join_to_it_again(language):
-    draw, noise = random.Random(0), [*"\"'“”„«»「」()[].!?。 \n\t\u2028", ". ", "Word", "word ", "字", "Dr. "]
+    draw, noise = random.Random(0), [*"\"'“”„«»「」()[].!?。…*<> \n\t\u2028", ". ", "Word", "word ", "字", "Dr. "]
     for _ in range(300):
         text = "".join(draw.choices(noise, k=draw.randrange(1, 40)))
         assert "".join(found := split_sentences(text, language)) == text and all(found)
+
+
+@pytest.mark.parametrize(
+    "mark", ["[a]", "[^1][2]", '["Jane Eyre"]', "(Laughter)", "¹²", "*", "†", "</b>", "{1}", "👍🏽"]
+)
+def test_what_is_attached_to_a_stop_does_not_hide_it(mark):
+    sentences = [f"It rose.{mark} ", f'He said "go."{mark} ', f"Ask Dr.{mark} Ng why!{mark} ", "So… ", "It… fell."]
+    assert split_sentences("".join(sentences), "en") == sentences
+    assert split_sentences(f"它上升了。{mark}它下降了。", "zh") == [f"它上升了。{mark}", "它下降了。"]
 
 
 def test_a_very_long_line_is_split_at_every_sentence():
