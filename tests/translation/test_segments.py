@@ -32,6 +32,7 @@ def assemble(parts, translations):
         ("Go (it's late. Dr. Ng waits).", ["Go (it's late.", "Dr. Ng waits)."]),
         ("\x1b[1;32mIt is\x1b[0m done\x00", ["It is X1 done"]),
         ('He left. "Go, Mr. “Big” said. “Now', ["He left.", '"Go, Mr. "Big" said.', '"Now']),
+        ("[1] It rose.[2][^3] As[4, 5] said, [t]he end.[a]", ["It rose.", "As X1 said, [t]he end."]),
         ("3 < 5 and 100% sure", ["3 < 5 and 100% sure"]),
         ("*** 12:30 https://x.org 🙂", []),
     ],
@@ -79,7 +80,7 @@ def test_chinese_gets_its_own_punctuation(output, expected):
     assert assemble(parts, iter([output])) == expected.replace("{a,b}", "{{a,b}}")
 
 
-SPANS = ["https://x.org/a", "a@b.org", "%1$s", "{name}", "{{n}}", "<b>", "🙂", "字", "Москва"]
+SPANS = ["https://x.org/a", "a@b.org", "%1$s", "{name}", "{{n}}", "<b>", "[12]", "🙂", "字", "Москва"]
 
 
 @pytest.mark.parametrize("seed", range(100))
