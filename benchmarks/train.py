@@ -153,7 +153,7 @@ def main(work: Path) -> None:
     prepare(work / "data", files, LANGUAGES, model, seed=1)
     given = {name: getattr(arguments, name) for name in ("context", "batch_tokens", "precision", "dropout", "compile")}
     # The peers compute the paper's loss, on every window.
-    given |= {"aux_share": 1, "final_aux_share": 1, "mkl_teacher": "both", "label_smoothing": 0.1}
+    given |= {"aux_share": 1, "final_aux_share": 1, "mkl_teacher": "both", "label_smoothing": 0.1, "query_rate": 1}
     job = set_up_job(work, {name: value for name, value in given.items() if value is not None})
     write_starting_model(job, work / "start")
     results = {

@@ -14,8 +14,8 @@ Integers = NDArray[np.int64]
 
 # The usual limit for each side of a window.
 WINDOW_TOKENS = 512
-# In training, a sliding window has one of these numbers of earlier sentences. Translation usually reads one.
-EARLIER_SENTENCES = (0, 1, 1, 2, 3)
+# In training, a window has one of these numbers of sentences. Translation usually reads two.
+WINDOW_SENTENCES = (1, 2, 2, 3, 4)
 
 
 def offsets_of(lengths: Integers | list[int]) -> Integers:
@@ -23,7 +23,7 @@ def offsets_of(lengths: Integers | list[int]) -> Integers:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
-def sliding_windows(costs: Integers, bounds: Integers, earlier: Integers | int, budget: int) -> Integers:
+def sliding_windows(costs: Integers, bounds: Integers, earlier: int, budget: int) -> Integers:
     """For each sentence within the budget, itself and as many of `earlier` sentences before it as fit."""
     current = np.arange(len(costs))
     spent = offsets_of(costs)
@@ -33,14 +33,17 @@ def sliding_windows(costs: Integers, bounds: Integers, earlier: Integers | int, 
     return np.column_stack([start, current + 1])[start <= current]
 
 
-def chunks(costs: Integers, bounds: Integers, budget: int, most_sentences: int | None = None) -> Integers:
-    """Windows that hold each sentence once, filled greedily. One that exceeds the budget stands alone."""
+def chunks(costs: Integers, bounds: Integers, budget: int, most_sentences: Integers | int | None = None) -> Integers:
+    """Windows that hold each sentence once, filled greedily. One that exceeds the budget stands alone.
+
+    `most_sentences` is one limit for all, or for each sentence the limit of a window that starts with it.
+    """
     spent = offsets_of(costs)
-    reach = np.searchsorted(spent, spent[:-1] + budget, side="right") - 1
-    windows = []
+    fitting = np.searchsorted(spent, spent[:-1] + budget, side="right") - 1 - np.arange(len(costs))
+    sizes, windows = fitting.clip(1, most_sentences).tolist(), []
     for start, end in pairwise(bounds.tolist()):
         while start < end:
-            stop = min(max(int(reach[start]), start + 1), start + (most_sentences or end), end)
+            stop = min(start + sizes[start], end)
             windows.append((start, stop))
             start = stop
     return np.array(windows, dtype=np.int64).reshape(-1, 2)

@@ -51,6 +51,9 @@ class Architecture:
 
     embedding_scale: float = 1.0
     scaled_attention: bool = True
+    # The query weights are held at their size divided by this, which the attention's scale undoes.
+    # Adam's steps do not depend on a weight's size, so they move the queries by this share of the learning rate.
+    query_rate: float = 1.0
     output_scale: float = 1.0
     tied_head: bool = True
     logits_bias: bool = False

@@ -1,7 +1,7 @@
 """Reading a transformers checkpoint into the Transformer, and writing one that transformers reads."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -29,20 +29,24 @@ _CONTEXT = "context."
 _INDEXED_BY_TOKEN = ("embedding.weight", "head.weight", "logits_bias")
 
 
-def load_model(vocabulary: Vocabulary, *, untrained: bool = False, dropout: float | None = None) -> Transformer:
+def load_model(
+    vocabulary: Vocabulary, *, untrained: bool = False, dropout: float | None = None, query_rate: float = 1.0
+) -> Transformer:
     """The vocabulary's model in fp32, with a row for each token. `untrained` draws the weights instead."""
     location = vocabulary.location
     is_deltalm = location.family is DELTALM
     architecture, theirs = _read_deltalm(vocabulary) if is_deltalm else _read_transformers(location.name, untrained)
     weights = {
-        name: torch.cat([theirs[part] for part in _parts(name, vocabulary, architecture)])
+        name: torch.cat(
+            _scale_queries(name, [theirs[part] for part in _parts(name, vocabulary, architecture)], 1 / query_rate)
+        )
         for name in _weight_names(architecture)
     }
     rows = max(architecture.vocabulary_size, vocabulary.size + vocabulary.family.spare_rows)
     for name in weights.keys() & _INDEXED_BY_TOKEN:
         weights[name] = _grow(weights[name].squeeze(0), rows, vocabulary)
     frozen_row = vocabulary.pad if vocabulary.family.pad_is_last else None
-    architecture = replace(architecture, vocabulary_size=rows, frozen_row=frozen_row)
+    architecture = replace(architecture, vocabulary_size=rows, frozen_row=frozen_row, query_rate=query_rate)
     if dropout is not None:
         architecture = architecture.with_dropout(dropout)
     with torch.device("meta"):
@@ -75,7 +79,8 @@ def serialize_weights(weights: Mapping[str, Tensor], vocabulary: Vocabulary, arc
     for name, weight in weights.items():
         parts = [name] if name.startswith(_CONTEXT) else _parts(name, vocabulary, architecture)
         stacked = weight[None] if name == "logits_bias" else weight
-        theirs |= dict(zip(parts, stacked.float().cpu().chunk(len(parts)), strict=True))
+        pieces = _scale_queries(name, stacked.float().cpu().chunk(len(parts)), architecture.query_rate)
+        theirs |= dict(zip(parts, pieces, strict=True))
     return save({name: part.clone() for name, part in theirs.items()}, {"format": "pt"})
 
 
@@ -108,6 +113,12 @@ def write_settings(folder: Path, vocabulary: Vocabulary, architecture: Architect
 
 def _parts(name: str, vocabulary: Vocabulary, architecture: Architecture) -> list[str]:
     return checkpoint_names(name, vocabulary.location.config["model_type"], architecture.gated)
+
+
+def _scale_queries(name: str, parts: Sequence[Tensor], factor: float) -> list[Tensor]:
+    """In a weight that has queries, they are the first part."""
+    has_queries = "_attention.query" in name and not name.startswith(_CONTEXT)
+    return [parts[0] * factor if has_queries else parts[0], *parts[1:]]
 
 
 def _read_transformers(name: str, untrained: bool) -> tuple[Architecture, dict[str, Tensor]]:

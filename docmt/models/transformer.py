@@ -135,7 +135,9 @@ class Stack(nn.Module):
         self.architecture, self.shape, self.is_decoder = architecture, shape, is_decoder
         # Whether a layer keeps only its input for the backward pass, and runs again there.
         self.recompute = False
-        self.attention_scale = shape.head_width**-0.5 if architecture.scaled_attention else 1.0
+        self.attention_scale = architecture.query_rate * (
+            shape.head_width**-0.5 if architecture.scaled_attention else 1
+        )
         if architecture.positions == "learned":
             rows = (architecture.max_positions or 0) + architecture.position_offset
             self.positions = nn.Embedding(rows, architecture.width)

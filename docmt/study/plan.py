@@ -11,7 +11,7 @@ from docmt.errors import UserError
 from docmt.study.variants import SENTENCE, START, Variant
 from docmt.training.objectives import find_objective
 from docmt.training.recipe import overridden, with_recipe
-from docmt.training.settings import OF_MEMORY, Requested, Settings, check_requested
+from docmt.training.settings import OF_MEMORY, SCHEDULE_FOR_NEW_WEIGHTS, Requested, Settings, check_requested
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def _trained(out: Path, variant: Variant, shared: dict[str, Any], seed: int, def
     # A memory's options imply its context.
     given = settings.keys() | ({"context"} if settings.keys() & OF_MEMORY else set())
     # The control of a memory gets the memory's schedule.
-    second_stage = {"schedule": "inverse-sqrt"} if variant.after else {}
+    second_stage = {"schedule": SCHEDULE_FOR_NEW_WEIGHTS} if variant.after else {}
     unset = {name: value for name, value in (defaults | second_stage).items() if name not in given}
     options, settings = options | flags | unset, settings | unset
     needs = [_trained(out, variant.after, shared, seed, defaults)] if variant.after else []

@@ -17,7 +17,15 @@ from docmt.training.examples import Examples
 from docmt.training.footprint import Footprint
 from docmt.training.objectives import OBJECTIVES, find_objective
 from docmt.training.sampling import Sampler, UpdatePlan
-from docmt.training.settings import BATCH_SIZE, OF_MEMORY, Requested, Settings, option_name, run_length
+from docmt.training.settings import (
+    BATCH_SIZE,
+    OF_MEMORY,
+    SCHEDULE_FOR_NEW_WEIGHTS,
+    Requested,
+    Settings,
+    option_name,
+    run_length,
+)
 from docmt.vocabulary.scratch import SCRATCH_MODELS
 from docmt.vocabulary.vocabulary import Vocabulary
 from docmt.windows import WINDOW_TOKENS
@@ -102,9 +110,9 @@ def _choose_schedule(chosen: Requested, dataset: Dataset, vocabulary: Vocabulary
     chosen |= run_length(chosen, plan.updates_per_epoch)
     updates = chosen["max_updates"]
     choose("decay_updates", updates)
-    # Weights from scratch, as a memory's are, are far from done at any length, so their rate is not run down.
-    choose("schedule", "inverse-sqrt" if scratch or chosen["context"] == "memory" else "linear")
+    choose("schedule", SCHEDULE_FOR_NEW_WEIGHTS if scratch or chosen["context"] == "memory" else "linear")
     choose("learning_rate", scratch.learning_rate if scratch else vocabulary.family.learning_rate(updates))
+    choose("query_rate", vocabulary.family.query_rate)
     choose("warmup_updates", min(ceil(updates * _WARMUP_SHARE), _MOST_WARMUP))
     dev_tokens = len(dataset.dev.columns[dataset.info.target, "target"].tokens)
     between = max(updates / _VALIDATIONS, _TRAINED_PER_VALIDATED * dev_tokens / chosen["batch_tokens"])

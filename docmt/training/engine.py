@@ -67,7 +67,7 @@ class Engine:
     def evaluate(self, examples: Examples, sampler: Sampler) -> float:
         """The cross-entropy per token, without smoothing or dropout."""
         self.deepspeed.eval()
-        windows, sums = sampler.disjoint_windows(), torch.zeros(2, dtype=torch.float64)
+        windows, sums = sampler.windows(), torch.zeros(2, dtype=torch.float64)
         share = self.share(sampler.target_tokens(windows))
         with track("Validating", len(share), "batches", summary=False) as advance:
             for own in share:

@@ -50,7 +50,9 @@ class Job:
         settings, separator = self.settings, self.vocabulary.separator
         torch.manual_seed(settings.seed)
         untrained = settings.model in SCRATCH_MODELS and not settings.memory
-        model = load_model(self.vocabulary, untrained=untrained, dropout=settings.dropout)
+        model = load_model(
+            self.vocabulary, untrained=untrained, dropout=settings.dropout, query_rate=settings.query_rate
+        )
         if separator and settings.context in ("window", "chunk") and not (untrained or is_resumed):
             rows = cluster.on_first(lambda: fit_separator(model, separator, self.train, self.plan))
             place_separator(model, separator, rows)

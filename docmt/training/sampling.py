@@ -13,7 +13,7 @@ import numpy as np
 from docmt.choices import Context
 from docmt.corpus.dataset import ColumnName, Split
 from docmt.errors import UserError
-from docmt.windows import EARLIER_SENTENCES, Integers, chunks, offsets_of, sliding_windows, window_sums
+from docmt.windows import WINDOW_SENTENCES, Integers, chunks, offsets_of, window_sums
 
 # A block runs on to the end of its last document, unless that is too far.
 _BLOCK_SENTENCES, _MOST_OVERRUN = 256, 4096
@@ -55,11 +55,15 @@ class Sampler:
         """The first sentence of each window's document."""
         return self.split.bounds[np.searchsorted(self.split.bounds, windows[:, 0], side="right") - 1]
 
-    def disjoint_windows(self, blocks: Integers | None = None) -> Integers:
-        """Windows in the context's style that hold each sentence once, unless it is too long."""
+    def windows(self, blocks: Integers | None = None, draw: np.random.Generator | None = None) -> Integers:
+        """Windows in the context's style that hold each sentence once, unless it is too long.
+
+        Without a `draw` of their sizes, they have the size that translation uses.
+        """
         rows, bounds = self._rows(self.blocks if blocks is None else blocks)
-        costs = self._costs(rows)
-        windows = chunks(costs, bounds, self.budget, {"window": 2, "chunk": None}.get(self.context, 1))
+        costs, usual = self._costs(rows), {"window": 2, "chunk": None}.get(self.context, 1)
+        sizes = draw.choice(WINDOW_SENTENCES, len(rows)) if draw and self.context == "window" else usual
+        windows = chunks(costs, bounds, self.budget, sizes)
         return _renumber(windows[window_sums(costs, windows) <= self.budget], rows)
 
     def target_tokens(self, windows: Integers) -> Integers:
@@ -70,12 +74,7 @@ class Sampler:
         blocks = np.random.default_rng([seed, epoch]).permutation(self.blocks)
         blocks = split_evenly(blocks, blocks[:, 1] - blocks[:, 0], self.shards)[shard]
         draw = np.random.default_rng([seed, epoch, shard + 1])
-        if self.context == "window":
-            rows, bounds = self._rows(blocks)
-            earlier = draw.choice(EARLIER_SENTENCES, len(rows))
-            windows = _renumber(sliding_windows(self._costs(rows), bounds, earlier, self.budget), rows)
-        else:
-            windows = self.disjoint_windows(blocks)
+        windows = self.windows(blocks, draw)
         if not whole_documents and self.context != "memory":
             return draw.permutation(windows)
         starts = self.document_starts(windows)

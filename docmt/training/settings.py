@@ -29,6 +29,8 @@ OF_MEMORY = {"memory_attention", "memory_side", "memory_scope", "memory_reach", 
 # These leave the trained model as it is.
 INCIDENTAL = {"micro_batch_tokens", "checkpoint_activations", "compile", "save_every"}
 _FREE_TO_CHANGE = RUN_LENGTH | INCIDENTAL | {"decay_updates", "patience"}
+# New weights, as a memory's are, are far from done at any length, so their rate is not run down.
+SCHEDULE_FOR_NEW_WEIGHTS: Schedule = "inverse-sqrt"
 # Where a linear schedule ends, as a share of the peak.
 _FINAL_RATE = 0.05
 
@@ -61,6 +63,8 @@ class Settings(BaseModel):
     # None keeps the model's own rates.
     dropout: float | None = Field(default=None, ge=0, lt=1)
     learning_rate: float = Field(gt=0)
+    # The attention queries' share of that rate.
+    query_rate: float = Field(default=1.0, ge=2**-6, le=1)
     warmup_updates: int = Field(ge=1)
     # What the rate does after the warm-up.
     schedule: Schedule = "inverse-sqrt"

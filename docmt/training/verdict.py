@@ -20,7 +20,7 @@ from docmt.vocabulary.card import CARD_FILE, ModelCard, Trial
 from docmt.vocabulary.location import locate_model
 from docmt.vocabulary.scratch import SCRATCH_MODELS
 from docmt.vocabulary.vocabulary import Vocabulary
-from docmt.windows import EARLIER_SENTENCES
+from docmt.windows import WINDOW_SENTENCES
 
 # In d-BLEU. A smaller difference is noise, and context mends pronouns that BLEU hardly sees.
 _CLEAR_DIFFERENCE = 0.3
@@ -135,7 +135,7 @@ def _try_contexts(dev: _Dev, model: Path, settings: Settings, has_time: bool) ->
         trials.append(dev.trial(model, "trained", "none", 1))
         # The last trial doubles the verdict's time, so it needs a hope of winning.
         if trials[0].d_bleu - trials[1].d_bleu > _margin(dev.segments) * (-1 if has_time else 1):
-            trials.append(dev.trial(model, "trained", "window", max(EARLIER_SENTENCES)))
+            trials.append(dev.trial(model, "trained", "window", max(WINDOW_SENTENCES) - 1))
     return trials
 
 

@@ -15,7 +15,7 @@ from docmt.translation.segments import halve
 from docmt.translation.spans import drops_a_span, says_nothing
 from docmt.vocabulary.layout import Layout, Tokens
 from docmt.vocabulary.vocabulary import Vocabulary
-from docmt.windows import EARLIER_SENTENCES, WINDOW_TOKENS, Integers, chunks, sliding_windows
+from docmt.windows import WINDOW_SENTENCES, WINDOW_TOKENS, Integers, chunks, sliding_windows
 
 # Models lose text long before their position tables end, so a longer sentence is translated in pieces.
 _MOST_SENTENCE_TOKENS = 200
@@ -79,7 +79,7 @@ class Passes:
         card = self.vocabulary.location.card
         self.chunk_tokens = min(card.chunk_source_tokens, self.window_tokens) if card else self.window_tokens // 2
         # A model loses its place in a chunk of more sentences than it has been trained on.
-        self.chunk_sentences = None if card and card.context == "chunk" else max(EARLIER_SENTENCES) + 1
+        self.chunk_sentences = None if card and card.context == "chunk" else max(WINDOW_SENTENCES)
 
     def alone(self, sentences: list[Sentence], title: str = "Translating") -> None:
         self.translate_each(sentences, title, self.beams)

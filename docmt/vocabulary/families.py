@@ -5,7 +5,7 @@ from typing import Literal
 
 from docmt.errors import UserError
 
-_LONG_RUN_UPDATES = 1_200
+_LONG_RUN_UPDATES = 3_000
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Family:
     tag_pattern: str
     # The peak learning rate of a long run, and of a very short one.
     rates: tuple[float, float] = (1e-4, 1e-4)
+    query_rate: float = 1.0
     label_smoothing: float = 0.1
     overflows_fp16: bool = False
     # Embedding rows that the CTranslate2 converter expects beyond the tokenizer's tokens.
@@ -44,7 +45,8 @@ FAMILIES = (
         ("T5Tokenizer", "MT5Tokenizer", ""),
         "prompt",
         r"<2([a-z]{2,3}(?:[-_]\w+)?)>",  # MADLAD has tags where other T5s have a prompt.
-        rates=(3e-4, 1.5e-3),
+        rates=(3e-4, 1e-3),
+        query_rate=1 / 8,  # T5 has the attention's 1/√64 in its query weights, which makes them that much smaller.
         label_smoothing=0,  # As in its pretraining. Otherwise the first updates go into lifting unused tokens.
         overflows_fp16=True,
     ),

@@ -92,11 +92,19 @@ def test_an_epoch_covers_every_sentence_in_updates_of_the_asked_size(context, sh
         updates = [plan.windows(number)[0] for number in range(first, first + per_epoch)]
         assert all(500 < examples.target_tokens(windows).sum() < 700 for windows in updates)
         windows = np.concatenate(updates).tolist()
-        trained = [row for start, stop in windows for row in range(stop - 1 if context == "window" else start, stop)]
+        trained = [row for start, stop in windows for row in range(start, stop)]
         assert all(start // 4 == (stop - 1) // 4 for start, stop in windows)  # Documents have four sentences.
         assert sorted(trained) == list(range(dataset.train.bounds[-1]))
         orders.append(trained)
     assert orders[0] != orders[1]
+
+
+def test_windows_have_one_to_four_sentences_and_are_cut_anew_every_epoch(toy_data):
+    dataset, vocabulary = Dataset(toy_data), vocabulary_of(toy_data / "scratch")
+    sampler = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["main"]).sampler("window", 512)
+    first, second = ({*map(tuple, sampler.shard_windows(3, epoch, 0).tolist())} for epoch in (0, 1))
+    assert {stop - start for start, stop in first} == {1, 2, 3, 4}
+    assert len(first & second) < len(first) / 2
 
 
 @pytest.mark.parametrize("context", ["none", "window", "memory"])
@@ -104,7 +112,8 @@ def test_an_update_may_be_whole_documents(context, toy_data):
     dataset, vocabulary = Dataset(toy_data), vocabulary_of(toy_data / "scratch")
     sampler = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["main"]).sampler(context, 512)
     plan = UpdatePlan(sampler, batch_tokens=1, seed=3, batch_documents=5)
-    updates = [plan.windows(number + 1)[0][:, 1] - 1 for number in range(plan.updates_per_epoch)]
+    planned = [plan.windows(number + 1)[0] for number in range(plan.updates_per_epoch)]
+    updates = [np.concatenate([np.arange(*window) for window in windows]) for windows in planned]
     assert {(len(rows), len(set(rows // 4))) for rows in updates} == {(20, 5)}
     trained = np.concatenate(updates).tolist()
     assert trained != sorted(trained) == list(range(dataset.train.bounds[-1]))

@@ -13,7 +13,7 @@ def test_doc2doc_is_the_papers_and_is_stored_with_the_run(toy_data, tmp_path):
     train(Dataset(toy_data), tmp_path / "run", with_recipe("doc2doc", {"max_updates": 1, "batch_tokens": 100}))
     stored = json.loads((tmp_path / "run/run.json").read_text())["settings"]
     paper = {"objective": "tpd+mkl", "mkl_weight": 1, "context": "chunk", "window_tokens": 512}
-    paper |= {"learning_rate": 1e-4, "warmup_updates": 4000, "label_smoothing": 0.1}
+    paper |= {"learning_rate": 1e-4, "query_rate": 1, "warmup_updates": 4000, "label_smoothing": 0.1}
     paper |= {"schedule": "inverse-sqrt", "aux_share": 1, "final_aux_share": 1, "mkl_teacher": "both"}
     assert stored.items() >= (paper | {"batch_tokens": 100}).items()
     assert Translator(tmp_path / "run").beam == 5

@@ -4,6 +4,7 @@ import gc
 import json
 import math
 import pickle
+import re
 
 import pytest
 import torch
@@ -27,6 +28,20 @@ SHORT = {"max_updates": 2, "validate_every": 2, "batch_tokens": 100}
 
 def updates_of(run):
     return [entry for entry in read_jsonl(run / "log.jsonl") if "loss" in entry]
+
+
+@pytest.mark.parametrize("query_rate", [None, 0.3])
+def test_queries_move_at_their_share_of_the_rate(query_rate, checkpoint, small_dataset, tmp_path):
+    """Adam's first step moves a weight by exactly its rate."""
+    asked = {"max_updates": 1, "learning_rate": 1e-2, "precision": "fp32", "context": "none", "batch_tokens": 100}
+    train(small_dataset(checkpoint), tmp_path / "run", asked | ({"query_rate": query_rate} if query_rate else {}))
+    before, after = (load_original(folder) for folder in (checkpoint, tmp_path / "run/model"))
+    share = query_rate or (1 / 8 if "t5" in before.config.model_type else 1)
+    moved = {name: weight for name, weight in after.named_parameters() if re.search(r"\.[qkv](_proj)?\.weight", name)}
+    assert moved
+    for name, weight in moved.items():
+        expected = 1e-2 * (share if ".q" in name else 1)
+        assert (weight - before.get_parameter(name)).abs().max().item() == pytest.approx(expected, rel=0.05), name
 
 
 def test_a_trained_run_loads_in_plain_transformers(checkpoint, small_dataset, tmp_path):
