@@ -19,7 +19,8 @@ def _names(listing: str) -> set[str]:
 _INLINE = _names(
     "a abbr acronym b bdi bdo big cite code data del dfn em font i img ins kbd mark math nobr q s samp small"
 )
-_INLINE |= _names("button label output picture rp rt ruby source span strike strong sub sup svg time tt u var wbr")
+_INLINE |= _names("button label meter output picture progress rb rp rt rtc ruby slot source span strike strong sub sup")
+_INLINE |= _names("svg time tt u var wbr")
 _EMPTY = _names("area base br col embed hr img input link meta param source track wbr")
 _KEPT = _names("code kbd math pre rp rt samp script style svg textarea tt var")
 # What is kept stands for a word of its sentence, except for pictures and a ruby's pronunciation.
@@ -36,6 +37,7 @@ _PROSE_METADATA = _names("description og:description og:title twitter:descriptio
 _DEEPEST_ELEMENT = 512
 
 _TAG = regex.compile(r"<(/?)([A-Za-z][^\s/>]*)")
+_EDGE_OR_WORDS = regex.compile(r"(?s)\S(?:.*\S)?|\s+")
 
 
 class StartTag(NamedTuple):
@@ -69,7 +71,9 @@ class Elements:
             elif self.keeping:
                 run.lengthen(start + first, start + last)
             else:
-                _add_text(run, start + first, text[first:last])
+                # Apart from the words, as in Markdown the spaces at an edge may stand for the marks of a quote.
+                for part in _EDGE_OR_WORDS.finditer(text, first, last):
+                    _add_text(run, start + part.start(), part[0])
         run.end()
 
     def tag(self, run: Run, start: int, end: int, in_sentence: bool = False) -> None:

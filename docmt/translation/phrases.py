@@ -146,7 +146,7 @@ class Phrase:
 
     def _candidates(self, room: Room, words_needed: int, longest_key: int) -> Iterator[_Candidate]:
         """Runs of whole words or, for a phrase without any, of marks."""
-        words = room.words if _key(self.text) else room.marks
+        words = room.words if _WORD.search(self.text) else room.marks
         is_free, own_spans = room.are_free(words), Counter(PROTECTED.findall(self.text))
         count, most_words = len(is_free), sum(is_free) - room.words_needed
         for first in range(1 if self.runs_in else count):

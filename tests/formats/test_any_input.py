@@ -5,6 +5,7 @@ import random
 import re
 from contextlib import suppress
 
+import pyarrow.parquet
 import pytest
 
 from docmt.corpus.gathering import Languages, SplitFiles, gather
@@ -101,6 +102,21 @@ def test_gathering_a_damaged_file(name, tmp_path):
 
     path = tmp_path / name
     assert survivors(path, PARALLEL[name], read)
+
+
+@pytest.mark.parametrize(
+    "row", [{"id": "a", "en": ["a", "b"], "de": ["A", "B"]}, {"translation": {"en": "a", "de": "A"}}]
+)
+def test_parquet_with_a_changed_byte(row, tmp_path):
+    path, draw, read = tmp_path / "x.parquet", random.Random(0), 0
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist([row] * 3), path, compression="none")
+    whole = path.read_bytes()
+    for place in draw.choices(range(len(whole)), k=ROUNDS):
+        path.write_bytes(whole[:place] + draw.randbytes(1) + whole[place + 1 :])
+        with suppress(UserError):
+            (file := read_file(path)).check_holds("de", "")
+            read += file.translated(segments(file, "de"), "de", "fr").startswith(b"PAR1")
+    assert 0 < read < ROUNDS
 
 
 @pytest.mark.parametrize("listing", ["0\n2\n3\n", "doc\nx\nx\ny\nz\n"])

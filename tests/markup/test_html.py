@@ -30,6 +30,7 @@ def translated(text, rewrite=str.upper, target="de"):
         ("<p>Hi <%= a.b %>, <?php echo $a->b; ?>!<?php if ($a > 1) { ?>", ["Hi {m1}, {m2}!"]),
         ("---\nlayout: a\ntitle: Home\n---\n<h1>We are <br>the best</h1>", ["Home", "We are <m1>the best</m1>"]),
         ("<p>I read <ruby>字<rt>ji</rt></ruby> well<optgroup label=A>", ["I read <m1>字<m2/></m1> well", "A"]),
+        ("I read <ruby><rb>字</rb><rt>ji</rt></ruby> well", ["I read <m1><m2>字</m2><m3/></m1> well"]),
         ('<p translate=no>a <b translate="">B</b>', ["B"]),
         ("AT&T", ["AT&T"]),
     ],

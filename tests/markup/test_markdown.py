@@ -57,6 +57,10 @@ def test_what_is_translated(text, expected):
     assert segments(text) == expected
 
 
+def test_html_in_a_quote_stays_in_the_quote():
+    assert translated("> <div>\n> one\n> two\n> </div>\n") == "> <div>\n> ONE TWO\n> </div>\n"
+
+
 MDX = """import { A } from './a'
 export const f = () => {
 

@@ -29,6 +29,8 @@ def test_the_model_reads_the_sentence_without_its_pairs(text, bare):
         ("Ann met <b>Ann</b>.", ["Ann traf Ann."], "Ann traf <b>Ann</b>."),
         ("<b>Ann</b> met <i>Bo</i>.", ["Bo traf Ann."], "<i>Bo</i> traf <b>Ann</b>."),
         ("Use <a>{x}</a> here.", ["Hier hilft X1 sehr."], "Hier hilft <a>{x}</a> sehr."),
+        ("So <a>🙂</a> is good.", ["Also ist X1 gut."], "Also ist <a>🙂</a> gut."),
+        ("So <b>_</b> is good.", ["Also ist _ gut."], "Also ist <b>_</b> gut."),
         ("<b>Go on</b>.", ["Mach weiter!"], "<b>Mach weiter</b>!"),
         ("<b>Note:</b> it is red.", ["Achtung: es ist rot.", "Achtung:"], "<b>Achtung:</b> es ist rot."),
         ("I have <b>read</b> it.", ["Ich habe es gelesen.", "lesen"], "Ich habe es <b>gelesen</b>."),
