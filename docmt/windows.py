@@ -14,8 +14,8 @@ Integers = NDArray[np.int64]
 
 # The usual limit for each side of a window.
 WINDOW_TOKENS = 512
-# In training, a window has one of these numbers of sentences. Translation usually reads two.
-WINDOW_SENTENCES = (1, 2, 2, 3, 4)
+# In training, a window has one of these numbers of sentences. Translation drafts with one, and usually reads two.
+WINDOW_SENTENCES = (1,) * 6 + (2,) * 4 + (3, 4)
 
 
 def offsets_of(lengths: Integers | list[int]) -> Integers:

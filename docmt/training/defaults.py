@@ -39,6 +39,8 @@ _VALIDATIONS, _MOST_BETWEEN_VALIDATIONS = 8, 2000
 _TRAINED_PER_VALIDATED = 3
 # At full strength, the terms of an auxiliary language hold the main pair back (docs/performance.md).
 _AUX_SHARE, _FADE = 0.25, 5
+# So short a run hardly overfits, and dropout makes a model that is not used to it end its sentences early.
+_MOST_EPOCHS_WITHOUT_DROPOUT = 2
 # Decoder tokens in one pass, over all of the objective's pairs.
 _CPU_PASS_TOKENS = 4096
 
@@ -56,6 +58,8 @@ def complete_settings(
     examples = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES[chosen["objective"]])
     sampler = examples.sampler(chosen["context"], chosen["window_tokens"])
     _choose_schedule(chosen, dataset, vocabulary, sampler)
+    if chosen["epochs"] <= _MOST_EPOCHS_WITHOUT_DROPOUT and not vocabulary.location.was_pretrained_with_dropout:
+        chosen.setdefault("dropout", 0.0)
     # Devices differ, and the ranks have to agree.
     return cluster.on_first(lambda: Settings(**_with_device_choices(chosen, vocabulary, cluster))), sampler
 

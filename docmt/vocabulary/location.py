@@ -33,6 +33,11 @@ class ModelLocation:
         return self.config.get("max_position_embeddings", sys.maxsize)
 
     @property
+    def was_pretrained_with_dropout(self) -> bool:
+        """T5 1.1 and its descendants were not, whatever their configs say. They are the ones with gated blocks."""
+        return not self.config.get("feed_forward_proj", "").startswith("gated")
+
+    @property
     def memory(self) -> MemoryDesign | None:
         return self.card.memory if self.card else None
 

@@ -44,6 +44,14 @@ def test_queries_move_at_their_share_of_the_rate(query_rate, checkpoint, small_d
         assert (weight - before.get_parameter(name)).abs().max().item() == pytest.approx(expected, rel=0.05), name
 
 
+@pytest.mark.parametrize(("family", "epochs", "dropout"), [("t5-gated", 2, 0), ("t5-gated", 3, None), ("t5", 2, None)])
+def test_a_short_run_spares_dropout_a_model_that_is_not_used_to_it(
+    family, epochs, dropout, checkpoints, small_dataset, tmp_path
+):
+    train(small_dataset(checkpoints[family]), tmp_path / "run", {"epochs": epochs})
+    assert Run(tmp_path / "run").stored().settings.dropout == dropout
+
+
 def test_a_trained_run_loads_in_plain_transformers(checkpoint, small_dataset, tmp_path):
     dataset, folder = small_dataset(checkpoint), tmp_path / "run/model"
     standing = train(dataset, tmp_path / "run", SHORT | {"learning_rate": 1e-2, "precision": "fp32"})
