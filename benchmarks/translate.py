@@ -26,6 +26,7 @@ from docmt import Translator
 from docmt.allocator import keep_freed_memory
 from docmt.cli.tables import print_table
 from docmt.engines.conversion import write_ctranslate2
+from docmt.engines.ctranslate2_engine import use_wide_vectors
 from docmt.engines.requests import Request
 from docmt.engines.torch_engine import TorchEngine
 from docmt.formats import read_file
@@ -190,4 +191,5 @@ def peer_sides(arguments: argparse.Namespace, converted: Path) -> Sides:
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
         options = parse_arguments()
+        use_wide_vectors()  # For the peer too.
         options.job(options, Path(scratch))

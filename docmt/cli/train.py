@@ -74,7 +74,7 @@ def train(
         int | None, _count("Where a linear rate and --aux-share stop falling. [default: the end]")
     ] = None,
     label_smoothing: Annotated[float | None, _number("[default: 0.1; 0 for T5]")] = None,
-    dropout: Annotated[float | None, _number("[default: the model's]")] = None,
+    dropout: Annotated[float | None, _number("[default: the model's; 0 in a short run of Flan or mT5]")] = None,
     aux_share: Annotated[
         float | None,
         _number(

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import ctranslate2
+import numpy as np
 import psutil
 
 from docmt.allocator import keep_freed_memory
@@ -26,6 +27,7 @@ class CTranslate2Engine:
     def __init__(self, folder: Path, vocabulary: Vocabulary) -> None:
         """`folder` is the vocabulary's model, as `write_ctranslate2` writes it."""
         keep_freed_memory()
+        use_wide_vectors()
         cores = _cores()
         threads = min(max(cores // _CORES_PER_ADDED_THREAD, 1), _MOST_THREADS_PER_BATCH)
         self.workers = cores // threads
@@ -90,6 +92,12 @@ class CTranslate2Engine:
         scored = zip(result.scores or [0.0], outputs, strict=True)
         ended = [(score, tokens[:-1]) for score, tokens in scored if tokens and tokens[-1] in self.ends]
         return best_of(ended) or Hypothesis(outputs[0], complete=False)
+
+
+def use_wide_vectors() -> None:
+    """CTranslate2 uses AVX-512 only if asked before its first work. CPUs from before Ice Lake slow down under it."""
+    if "AVX512_ICL" in np.show_config("dicts")["SIMD Extensions"].get("found", ()):
+        os.environ.setdefault("CT2_FORCE_CPU_ISA", "AVX512")
 
 
 def _cores() -> int:

@@ -68,10 +68,10 @@ class Engine:
         """The cross-entropy per token, without smoothing or dropout."""
         self.deepspeed.eval()
         windows, sums = sampler.windows(), torch.zeros(2, dtype=torch.float64)
-        share = self.share(sampler.target_tokens(windows))
+        share, with_aux = self.share(sampler.target_tokens(windows)), np.zeros(len(windows), bool)
         with track("Validating", len(share), "batches", summary=False) as advance:
             for own in share:
-                batch, counts = self._pass(examples, windows, own, np.zeros(len(windows), bool), seed="")
+                batch, counts = self._pass(examples, windows, own, with_aux, seed="")
                 loss, _ = self.deepspeed(batch, LossWeights(smoothing=0.0))
                 sums += torch.tensor([loss.item(), len(batch.scored)]) * counts
                 advance(1)
@@ -107,10 +107,7 @@ class Engine:
     ) -> tuple[Batch, bool]:
         """A pass through `windows[own]`, and whether it counts. A rank that has run out repeats one to keep in step."""
         taken, device = own.tolist() or [0], self.cluster.device
-        built = [
-            examples.example(start, stop, seed, with_aux[index])
-            for index, (start, stop) in zip(taken, windows[taken].tolist(), strict=True)
-        ]
+        built = [examples.example(windows[index, 0], windows[index, 1], seed, with_aux[index]) for index in taken]
         batch = collate(built, examples, device)
         if examples.memory:
             batch = replace(batch, memory=examples.memory.read(windows[taken, 0], device))

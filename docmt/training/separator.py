@@ -34,9 +34,7 @@ def fit_separator(model: Transformer, separator: int, examples: Examples, plan: 
     windows = plan.sampler.shard_windows(plan.seed, 0, 0)
     windows = windows[windows[:, 1] - windows[:, 0] > 1]
     windows = windows[: np.searchsorted(np.cumsum(plan.sampler.target_tokens(windows)), _SAMPLE_TOKENS) + 1]
-    if len(windows):
-        _, odds, labels = _read(model, separator, examples, windows[:_WINDOWS_TO_TELL])
-    if not len(windows) or -F.logsigmoid(odds[labels == separator]).mean() < _FAMILIAR_LOSS:
+    if not len(windows) or _is_familiar(model, separator, examples, windows[:_WINDOWS_TO_TELL]):
         return tables[0][separator].clone(), tables[1][separator].clone()
 
     # It stands where the model expects a sentence's first token, so it starts as the average of those.
@@ -46,6 +44,11 @@ def fit_separator(model: Transformer, separator: int, examples: Examples, plan: 
     states, odds, labels = _read(model, separator, examples, windows)
     spread = _SPREAD * tables[1].std()
     return input_row, output_row + spread * _logistic_regression(states * spread, odds, labels == separator)
+
+
+def _is_familiar(model: Transformer, separator: int, examples: Examples, windows: Integers) -> bool:
+    _, odds, labels = _read(model, separator, examples, windows)
+    return bool(-F.logsigmoid(odds[labels == separator]).mean() < _FAMILIAR_LOSS)
 
 
 def _read(model: Transformer, separator: int, examples: Examples, windows: Integers) -> tuple[Tensor, Tensor, Tensor]:
