@@ -40,7 +40,7 @@ _TRAINED_PER_VALIDATED = 3
 # At full strength, the terms of an auxiliary language hold the main pair back (docs/performance.md).
 _AUX_SHARE, _FADE = 0.25, 5
 # So short a run hardly overfits, and dropout makes a model that is not used to it end its sentences early.
-_MOST_EPOCHS_WITHOUT_DROPOUT = 2
+_MOST_EPOCHS_WITHOUT_DROPOUT = 1.5
 # Decoder tokens in one pass, over all of the objective's pairs.
 _CPU_PASS_TOKENS = 4096
 

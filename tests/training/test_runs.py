@@ -44,7 +44,7 @@ def test_queries_move_at_their_share_of_the_rate(query_rate, checkpoint, small_d
         assert (weight - before.get_parameter(name)).abs().max().item() == pytest.approx(expected, rel=0.05), name
 
 
-@pytest.mark.parametrize(("family", "epochs", "dropout"), [("flan-t5", 2, 0), ("flan-t5", 3, None), ("t5", 2, None)])
+@pytest.mark.parametrize(("family", "epochs", "dropout"), [("flan-t5", 1, 0), ("flan-t5", 2, None), ("t5", 1, None)])
 def test_a_short_run_spares_dropout_a_model_that_is_not_used_to_it(
     family, epochs, dropout, checkpoints, small_dataset, tmp_path
 ):
