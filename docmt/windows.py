@@ -23,7 +23,7 @@ def offsets_of(lengths: Integers | list[int]) -> Integers:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
-def sliding_windows(costs: Integers, bounds: Integers, earlier: int, budget: int) -> Integers:
+def sliding_windows(costs: Integers, bounds: Integers, earlier: Integers | int, budget: int) -> Integers:
     """For each sentence within the budget, itself and as many of `earlier` sentences before it as fit."""
     current = np.arange(len(costs))
     spent = offsets_of(costs)

@@ -15,11 +15,11 @@ def random_corpus(seed):
 @pytest.mark.parametrize("seed", range(50))
 def test_sliding_windows_take_what_context_fits(seed):
     costs, bounds, budget, draw = random_corpus(seed)
-    earlier = draw.integers(0, 4)
+    earlier = draw.integers(0, 4, len(costs))
     expected = []
     for first, end in pairwise(bounds):
         for current in range(first, end):
-            starts = range(max(first, current - earlier), current + 1)
+            starts = range(max(first, current - earlier[current]), current + 1)
             expected += [[start, current + 1] for start in starts if costs[start : current + 1].sum() <= budget][:1]
     assert sliding_windows(costs, bounds, earlier, budget).tolist() == expected
 

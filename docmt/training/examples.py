@@ -42,10 +42,10 @@ class Examples:
         # Set where the sentences are read with a memory.
         self.memory: MemoryStore | None = None
 
-    def sampler(self, context: Context, window_tokens: int) -> Sampler:
+    def sampler(self, context: Context, window_tokens: int, overlap: bool = False) -> Sampler:
         """For windows whose every sequence has at most `window_tokens`."""
         budget = window_tokens - max(layout.overhead for layout in self.layouts.values())
-        return Sampler(self.split, column_names(self.source, self.target, self.auxiliaries), context, budget)
+        return Sampler(self.split, column_names(self.source, self.target, self.auxiliaries), context, budget, overlap)
 
     def choose_for_aux(self, windows: Integers, share: float, seed: list[int]) -> np.ndarray:
         """Whether each window gets the further pairs. At least one does, and first those with a whole auxiliary."""

@@ -13,19 +13,22 @@ import numpy as np
 from docmt.choices import Context
 from docmt.corpus.dataset import ColumnName, Split
 from docmt.errors import UserError
-from docmt.windows import WINDOW_SENTENCES, Integers, chunks, offsets_of, window_sums
+from docmt.windows import WINDOW_SENTENCES, Integers, chunks, offsets_of, sliding_windows, window_sums
 
 # A block runs on to the end of its last document, unless that is too far.
 _BLOCK_SENTENCES, _MOST_OVERRUN = 256, 4096
 _SHARD_SENTENCES = 2**18
 # With a memory, so many neighbouring sentences train together, and share the work of reading it.
 _PASSAGE_SENTENCES = 32
+# Where windows overlap, each sentence ends one, after one of these numbers of earlier sentences.
+_EARLIER_SENTENCES = (0, 1, 1, 2, 3)
 
 
 class Sampler:
-    def __init__(self, split: Split, columns: list[ColumnName], context: Context, budget: int) -> None:
+    def __init__(self, split: Split, columns: list[ColumnName], context: Context, budget: int, overlap: bool) -> None:
         """`columns` are those in use, the main pair's first. `budget` is a window's room for its sentences."""
         self.split, self.context, self.budget = split, context, budget
+        self._overlap = overlap and context == "window"
         self.columns = [split.columns[name] for name in columns]
         self.sentences = int(split.bounds[-1])
         even = np.arange(0, self.sentences, _BLOCK_SENTENCES)
@@ -74,7 +77,7 @@ class Sampler:
         blocks = np.random.default_rng([seed, epoch]).permutation(self.blocks)
         blocks = split_evenly(blocks, blocks[:, 1] - blocks[:, 0], self.shards)[shard]
         draw = np.random.default_rng([seed, epoch, shard + 1])
-        windows = self.windows(blocks, draw)
+        windows = self._overlapping_windows(blocks, draw) if self._overlap else self.windows(blocks, draw)
         if not whole_documents and self.context != "memory":
             return draw.permutation(windows)
         starts = self.document_starts(windows)
@@ -82,6 +85,11 @@ class Sampler:
             starts = windows[:, 0] - (windows[:, 0] - starts) % _PASSAGE_SENTENCES
         passages, passage_of_window = np.unique(starts, return_inverse=True)
         return windows[np.argsort(draw.permutation(len(passages))[passage_of_window], kind="stable")]
+
+    def _overlapping_windows(self, blocks: Integers, draw: np.random.Generator) -> Integers:
+        rows, bounds = self._rows(blocks)
+        earlier = draw.choice(_EARLIER_SENTENCES, len(rows))
+        return _renumber(sliding_windows(self._costs(rows), bounds, earlier, self.budget), rows)
 
     def _rows(self, blocks: Integers) -> tuple[Integers, Integers]:
         """The blocks' sentences, and where among those a document or a block starts."""

@@ -44,6 +44,8 @@ class Settings(BaseModel):
     objective: str
     context: Context
     window_tokens: int = Field(ge=16)
+    # Whether each sentence ends a training window of its own. If not, an epoch has each sentence once.
+    overlap_windows: bool = True
     memory_attention: MemoryAttention = "sparse-soft"
     memory_side: MemorySide = "encoder"
     memory_scope: MemoryScope = "both"

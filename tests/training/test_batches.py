@@ -99,6 +99,14 @@ def test_an_epoch_covers_every_sentence_in_updates_of_the_asked_size(context, sh
     assert orders[0] != orders[1]
 
 
+def test_where_windows_overlap_each_sentence_ends_one(toy_data):
+    dataset, vocabulary = Dataset(toy_data), vocabulary_of(toy_data / "scratch")
+    sampler = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["main"]).sampler("window", 512, overlap=True)
+    starts, stops = sampler.shard_windows(3, 0, 0).T
+    assert sorted(stops - 1) == list(range(dataset.train.bounds[-1]))
+    assert set(stops - starts) == {1, 2, 3, 4}
+
+
 def test_windows_have_one_to_four_sentences_and_are_cut_anew_every_epoch(toy_data):
     dataset, vocabulary = Dataset(toy_data), vocabulary_of(toy_data / "scratch")
     sampler = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["main"]).sampler("window", 512)

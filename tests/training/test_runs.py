@@ -169,7 +169,7 @@ def test_a_pretrained_models_rate_runs_down_and_rises_again_when_extended(checkp
     dataset, settings = small_dataset(checkpoints["t5"]), {"warmup_updates": 2, "batch_tokens": 100}
     for updates in (4, 6):
         train(dataset, tmp_path / "run", settings | {"max_updates": updates})
-    rates = [entry["learning_rate"] / 1.5e-3 for entry in updates_of(tmp_path / "run")]
+    rates = [entry["learning_rate"] / 1e-3 for entry in updates_of(tmp_path / "run")]
     assert rates == pytest.approx([0.5, 1, 0.525, 0.05, 0.2875, 0.05])
 
 
