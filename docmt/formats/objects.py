@@ -54,7 +54,7 @@ class ObjectFile(RecordFile):
             holder = _holder(fields)
             keys, rivals = _language_keys(tuple(holder), holder is not fields, self.name, self._regions)
             if source in record.texts:
-                present = rivals.get(target, [keys[target]]) if target in keys else []
+                present = [keys[target]] if target in keys and target not in rivals else []
                 key = self._target_field(target, present, language_field(target))
                 holder[key] = segments if record.is_document else segments[0]
         return objects

@@ -37,7 +37,8 @@ class Table(RecordFile):
 
     def translated(self, translations: list[list[str]], source: str, target: str) -> str:
         header, dealt = self._header, iter(self._deal(translations, source))
-        present = {header.names[number]: number for number in header.columns.get(target, [])}
+        columns = [] if target in self.rivals else header.columns.get(target, [])
+        present = {header.names[number]: number for number in columns}
         name = self._target_field(target, [*present], language_field(target))
         is_new = name not in present
         column, names = present.get(name, len(header.names)), header.names + [name] * is_new

@@ -266,14 +266,18 @@ def test_a_memory_with_the_users_region_keeps_other_regions_units_out():
 def test_neither_of_two_regions_stands_for_its_language(kind, text):
     file = READERS[kind]("f", text.encode())
     file.check_holds("en", "")
-    with pytest.raises(
-        UserError, match=r"(?i)more than once: (pt-PT, pt-BR|Portuguese .Portugal., Portuguese .Brazil.)"
-    ):
+    names = r"Portuguese \(Portugal\), Portuguese \(Brazil\)" if "Brazil" in text else "pt-PT, pt-BR"
+    with pytest.raises(UserError, match=f"(?i)more than once: {names}"):
         file.check_holds("pt", "")
     written = file.translated([["novo"]], "en", "pt")
     assert all(old in written for old in VARIETIES.values())
     (file := READERS[kind]("f", written.encode())).check_holds("pt", "")
     assert segments(file, "pt") == [["novo"]]
+
+
+def test_neither_of_two_columns_of_one_name_is_replaced():
+    written = Table("f", b"en,de,de\nbus,Bus,Car\n").translated([["neu"]], "en", "de")
+    assert written == "en,de,de,de\nbus,Bus,Car,neu\n"
 
 
 def test_ids_that_group_nothing_lead_to_the_expression_that_does(caplog):
