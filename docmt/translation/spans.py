@@ -24,9 +24,9 @@ _PLACEHOLDER = r"\{\{[^{}]*+\}\}|\$?\{[\w.:!-]*+\}|(?<!\d)%(?:\d+\$|\(\w+\))?[-+
 _CONTROL = r"\x1b\[[\d;]*+m|[\x00-\x08\x0e-\x1b\x7f]"
 # A footnote's or a citation's mark. In "[t]he", the letter belongs to its word.
 _NOTE = r"\[\^?(?:\d{1,4}(?:[,–-] ?\d{1,4})*+|[a-z](?!\]\w))\]"
-PROTECTED = regex.compile("|".join([MARKUP, _EMOJI, _CONTROL, _NOTE, ADDRESS, _EMAIL, _PLACEHOLDER]))
 # These are no part of a sentence's grammar, so at its edges they need not reach the model.
 DECORATION = regex.compile(f"{MARKUP}|{_EMOJI}|{_CONTROL}|{_NOTE}")
+PROTECTED = regex.compile("|".join([DECORATION.pattern, ADDRESS, _EMAIL, _PLACEHOLDER]))
 
 # Tokenizers drop some of these, which joins two words, and do not know others.
 _ODD_SPACE = regex.compile(r"[\t-\r\x1c-\x1f\x85\u2028\u2029]")
