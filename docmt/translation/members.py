@@ -25,7 +25,9 @@ def check_members(members: Sequence[Vocabulary], context: Context) -> None:
             log.info("With --context %s, %s translates without its memory, as its sentence model.", context, name)
         card = member.location.without_memory().card
         if context != "none" and (card is None or card.context == "none"):
-            log.warning("%s was not trained with context; expect --context none to do better.", name)
+            has_tried = card and any(trial.context != "none" for trial in card.trials)
+            cause = "did better on dev without context" if has_tried else "was not trained with context"
+            log.warning("%s %s; expect --context none to do better.", name, cause)
 
 
 def check_memories_alike(locations: Sequence[ModelLocation]) -> None:
