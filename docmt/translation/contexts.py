@@ -10,7 +10,7 @@ import numpy as np
 from docmt.choices import DEFAULT_BEAM
 from docmt.engines.requests import Hypothesis, Request
 from docmt.models.memory.text import Text
-from docmt.translation.guards import doubt_about, is_copy, strays_from
+from docmt.translation.guards import doubt_about, echoes, is_copy, strays_from
 from docmt.translation.segments import halve
 from docmt.translation.spans import drops_a_span, says_nothing
 from docmt.vocabulary.layout import Layout, Tokens
@@ -106,9 +106,10 @@ class Passes:
         windows = [sentences[start:stop] for start, stop in spans if stop - start > 1]
         requests = [self._request([current], earlier) for *earlier, current in windows]
         hypotheses = self.search("Translating in context", requests, self.beams)
-        for (*_, current), hypothesis in zip(windows, hypotheses, strict=True):
-            strays = not current.doubt and strays_from(hypothesis.tokens, current.output)
-            current.accept_in_context(self._judge(current, hypothesis), failed=strays)
+        # From the end, so that each is judged while those before it still hold the drafts that it read.
+        for window, hypothesis in reversed([*zip(windows, hypotheses, strict=True)]):
+            attempt = self._judge(window[-1], hypothesis)
+            window[-1].accept_in_context(attempt, failed=_is_led_astray(window, attempt))
         self.alone([sentence for sentence in sentences if sentence.fell_back or not sentence.in_context])
 
     def in_chunks(self, sentences: list[Sentence], bounds: Integers) -> None:
@@ -181,6 +182,15 @@ class Passes:
         limit = min(enough, self.positions - len(prefix) + 1)
         # Forbidding an empty second pass would force noise out of a model that has nothing to add.
         return Request(source, prefix, len(wanted), limit, may_be_empty=bool(earlier))
+
+
+def _is_led_astray(window: list[Sentence], attempt: _Attempt) -> bool:
+    """Whether its context has spoilt the last sentence, as far as a sound draft of that can tell."""
+    current, drafts = window[-1], [sentence.translation for sentence in window]
+    return not current.doubt and (
+        strays_from(attempt.output, current.output)
+        or echoes([*drafts[:-1], attempt.translation], drafts, [sentence.text for sentence in window])
+    )
 
 
 def _with_neighbours(sentences: list[Sentence], bounds: Integers) -> list[Sentence]:

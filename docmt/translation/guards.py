@@ -1,9 +1,11 @@
 """Telling an output that has probably lost, repeated or merely copied text."""
 
-from itertools import groupby
+from itertools import groupby, pairwise
 
+import regex
 from rapidfuzz.distance import Indel
 
+from docmt.languages import UNSPACED_SCRIPTS
 from docmt.vocabulary.layout import Tokens
 
 # Lengths say little about a source with fewer tokens.
@@ -16,6 +18,10 @@ _LONGEST_PHRASE, _LOOP_REPEATS = 16, 4
 _LOOP_TOKENS = 10
 # Names, numbers and code may stay as they are, so a copy is told by its words in small letters.
 _TELLING_WORDS, _COPY_LIKENESS = 6, 0.8
+# One pair of words that is said again may be a term that the context has mended, with its article.
+_ECHO_PAIRS = 2
+# Where words are not spaced, a few letters stand for one.
+_WORD = regex.compile(rf"[{UNSPACED_SCRIPTS}]{{1,4}}|[^\W{UNSPACED_SCRIPTS}]++")
 
 
 def doubt_about(output: Tokens, source: Tokens, complete: bool = True) -> str | None:
@@ -43,6 +49,20 @@ def strays_from(output: Tokens, draft: Tokens) -> bool:
     """Whether a second pass left out much of the sentence, or translated its context again."""
     shortest, longest = _DRAFT_RANGE
     return max(len(output), len(draft)) >= _TELLING_TOKENS and not shortest <= len(output) / len(draft) <= longest
+
+
+def echoes(outputs: list[str], drafts: list[str], sources: list[str]) -> bool:
+    """Whether a second pass says things again, its context's or its own, where its draft and its source do not.
+
+    Each list is a window's sentences, with the current one last.
+    """
+    return _said_again(outputs) >= max(_said_again(drafts), _said_again(sources)) + _ECHO_PAIRS
+
+
+def _said_again(window: list[str]) -> int:
+    """How many pairs of words in its last sentence have stood before."""
+    *earlier, own = ([*pairwise(_WORD.findall(sentence.lower()))] for sentence in window)
+    return len(own) - len(set(own).difference(*earlier))
 
 
 def _most_repeats(tokens: Tokens, fewest_tokens: int) -> int:

@@ -77,6 +77,27 @@ def test_a_failed_pass_falls_back_to_the_draft(checkpoints, context, failure):
     assert [sentence.fell_back for sentence in translation.sentences] == [context == "chunk", True, True]
 
 
+@pytest.mark.parametrize(
+    ("last", "second_pass", "is_kept"),
+    [
+        ("it is red .", "the dog waits here .", False),
+        ("it is red .", "it is red , it is red .", False),
+        # The context has mended a term.
+        ("it is red .", "the dog is red .", True),
+        # The source says it again too.
+        ("the dog waits here too .", "the dog waits here .", True),
+    ],
+)
+def test_a_second_pass_may_not_say_things_again(checkpoints, last, second_pass, is_kept):
+    translator = echoing(
+        checkpoints, "window", lambda request: answers.get(translator.vocabulary.decode(request.prefix[2:]))
+    )
+    [tokens] = translator.vocabulary.encode([second_pass], "target")
+    answers = {"the dog waits here .<sep>": Hypothesis(tokens, True)}
+    [[*_, output]] = translator.translate([["the cat is sad .", "the dog waits here .", last]]).documents
+    assert output == (second_pass if is_kept else last)
+
+
 def test_chunks_are_short_for_a_model_that_was_not_trained_on_them(checkpoints):
     translator = echoing(checkpoints, "chunk")
     translator.translate([[" ".join(["it"] * count) for count in range(1, 11)]])
