@@ -71,18 +71,18 @@ def train(
         Schedule | None, Option(help="The rate after the warm-up. [default: linear; inverse-sqrt for new weights]")
     ] = None,
     decay_updates: Annotated[
-        int | None, _count("Where a linear rate and --aux-share stop falling. [default: the end]")
+        int | None, _count("The length that the rate and --aux-share fall over. [default: the run's]")
     ] = None,
     label_smoothing: Annotated[float | None, _number("[default: 0.1; 0 for T5]")] = None,
     dropout: Annotated[float | None, _number("[default: the model's; 0 in a short run of Flan or mT5]")] = None,
     aux_share: Annotated[
         float | None,
         _number(
-            "The share of windows that get the auxiliary's terms, at first. [default: 0.25]",
+            "The share of windows that get the auxiliary's terms, at first. [default: 0.3]",
             section="The auxiliary language",
         ),
     ] = None,
-    final_aux_share: Annotated[float | None, _number("The same at the end. [default: a fifth of it]")] = None,
+    final_aux_share: Annotated[float | None, _number("The same at the end. [default: 0, from half-way on]")] = None,
     mkl_weight: Annotated[float | None, _number("Of both KL directions together. [default: 1]")] = None,
     mkl_teacher: Annotated[
         MklTeacher | None, Option(help="Which view of a token the other one learns from. [default: better]")

@@ -37,8 +37,8 @@ _WARMUP_SHARE, _MOST_WARMUP = 0.1, 4000
 _VALIDATIONS, _MOST_BETWEEN_VALIDATIONS = 8, 2000
 # Tokens. Validating then takes about a tenth of the time at most.
 _TRAINED_PER_VALIDATED = 3
-# At full strength, the terms of an auxiliary language hold the main pair back (docs/performance.md).
-_AUX_SHARE, _FADE = 0.25, 5
+# The terms of an auxiliary language hold the main pair back unless it has the last part of the run to itself.
+_AUX_SHARE, _AUX_SPAN = 0.3, 0.5
 # So short a run hardly overfits, and dropout makes a model that is not used to it end its sentences early.
 _MOST_EPOCHS_WITHOUT_DROPOUT = 1.5
 # Decoder tokens in one pass, over all of the objective's pairs.
@@ -85,7 +85,8 @@ def _choose_task(chosen: Requested, dataset: Dataset, vocabulary: Vocabulary) ->
             f"The objective {chosen['objective']} needs an auxiliary language, and {cause}. "
             "Use --objective main, or prepare the data with --aux for a multilingual model."
         )
-    choose("final_aux_share", choose("aux_share", _AUX_SHARE) / _FADE)
+    choose("aux_share", _AUX_SHARE)
+    choose("aux_span", 1.0 if choose("final_aux_share", 0.0) else _AUX_SPAN)
     choose("mkl_teacher", "better")
     choose("label_smoothing", vocabulary.family.label_smoothing)
     choose("choose_context", "context" not in chosen)

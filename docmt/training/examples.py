@@ -48,7 +48,7 @@ class Examples:
         return Sampler(self.split, column_names(self.source, self.target, self.auxiliaries), context, budget, overlap)
 
     def choose_for_aux(self, windows: Integers, share: float, seed: list[int]) -> np.ndarray:
-        """Whether each window gets the further pairs. At least one does, and first those with a whole auxiliary."""
+        """Whether each window gets the further pairs. Any share is at least one, and whole auxiliaries come first."""
         sizes, is_whole = windows[:, 1] - windows[:, 0], np.zeros(len(windows), bool)
         rows = np.repeat(windows[:, 0], sizes) + positions_in(sizes)
         for aux in self.auxiliaries:

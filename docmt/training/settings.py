@@ -55,7 +55,9 @@ class Settings(BaseModel):
     stage1_recipe: str | None = None
     # The share of an update's windows that get the objective's further terms. It moves to its final value.
     aux_share: float = Field(default=1.0, gt=0, le=1)
-    final_aux_share: float = Field(default=1.0, gt=0, le=1)
+    final_aux_share: float = Field(default=1.0, ge=0, le=1)
+    # The part of `decay_updates` that it takes to get there.
+    aux_span: float = Field(default=1.0, gt=0, le=1)
     mkl_weight: float = Field(default=1.0, ge=0)
     mkl_teacher: MklTeacher = "both"
     switch_rate: float = Field(default=0.5, ge=0, le=1)
@@ -70,7 +72,7 @@ class Settings(BaseModel):
     warmup_updates: int = Field(ge=1)
     # What the rate does after the warm-up.
     schedule: Schedule = "inverse-sqrt"
-    # Where a linear schedule and the auxiliary share reach their final values: usually the run's end.
+    # Where a linear schedule reaches its final rate: usually the run's end.
     decay_updates: int = Field(default=1, ge=1)
     # None keeps the DeepSpeed config's.
     clip_norm: float | None = Field(default=None, gt=0)
@@ -114,7 +116,8 @@ class Settings(BaseModel):
         return self.learning_rate * min(update / warmup, decay[self.schedule])
 
     def aux_share_at(self, update: int) -> float:
-        return _between(self.aux_share, self.final_aux_share, (update - 1) / max(self.decay_updates - 1, 1))
+        progress = (update - 1) / max(self.decay_updates * self.aux_span - 1, 1)
+        return _between(self.aux_share, self.final_aux_share, progress)
 
     def resumed_with(self, requested: Requested, run: str) -> "Settings":
         for name in sorted(requested.keys() - _FREE_TO_CHANGE):

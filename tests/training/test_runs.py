@@ -182,13 +182,17 @@ def test_an_extension_has_patience_until_its_rate_is_down_again(checkpoints, sma
     assert train(dataset, run, {"max_updates": 9, "patience": 6}).update == 7
 
 
-def test_the_auxiliary_terms_fade_but_never_stop(toy_data, tmp_path):
-    train(Dataset(toy_data), tmp_path / "run", {"max_updates": 5, "batch_tokens": 2000})
+@pytest.mark.parametrize(
+    ("asked", "expected"),
+    [({}, [0.3, 0.2, 0.1, 0, 0, 0, 0, 0]), ({"aux_share": 0.5, "final_aux_share": 0.1}, [0.5, 0.4, 0.3, 0.2, 0.1])],
+)
+def test_the_auxiliary_terms_fade(asked, expected, toy_data, tmp_path):
+    train(Dataset(toy_data), tmp_path / "run", asked | {"max_updates": len(expected), "batch_tokens": 2000})
     updates = updates_of(tmp_path / "run")
     for term, weight in {"auxiliary": 1, "transitive": 1, "kl1": 0.5, "kl2": 0.5}.items():
-        assert all(entry[term] > 0 for entry in updates)
+        assert [bool(entry[term]) for entry in updates] == [*map(bool, expected)]
         shares = [entry[f"{term}_weight"] / weight for entry in updates]
-        assert shares == pytest.approx([0.25, 0.2, 0.15, 0.1, 0.05], rel=0.4)
+        assert shares == pytest.approx(expected, rel=0.4)
 
 
 def test_an_existing_run_is_protected(small_dataset, toy_data, tmp_path):
