@@ -19,6 +19,9 @@ from docmt.markup.styled import Style, Styled, join, styled
 from docmt.markup.turns import Turn, read_turns, stretches
 from docmt.sentences import split_sentences
 
+# YouTube's files name it in the header, which ends at an empty line or a cue.
+_STATED_LANGUAGE = regex.compile(r"(?i)\A\s*+(?:(?!.*-->)[^\r\n]++\r?\n)+?Language:[ \t]*+\K[\w-]++")
+
 
 @dataclass
 class _Sentence:
@@ -80,6 +83,9 @@ class Srt(MarkupFile):
 
 class WebVtt(Srt):
     is_webvtt = True
+
+    def written(self, translations: list[str], source: str, target: str) -> str:
+        return _STATED_LANGUAGE.sub(target, super().written(translations, source, target))
 
 
 def _sentences(all_turns: list[Turn], language: str) -> Iterator[_Sentence]:

@@ -154,3 +154,15 @@ def test_cuts_keep_every_character_and_lines_fit(seed):
     assert "".join(shares) == text and len(shares) == len(weights) and (all(shares) or len(words) < len(weights))
     lines = [text[line] for line in wrap(text)]
     assert "".join(lines) == text and all(cell_len(line.strip()) <= 42 for line in lines)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("header", "expected"), [("Kind: captions\nLanguage: en-GB\n", "Kind: captions\nLanguage: de\n"), ("", "")]
+)
+@pytest.mark.parametrize("gap", ["\n", ""])
+def test_only_the_header_gets_the_target_language(header, expected, gap, newline):
+    def file(header):
+        return f"WEBVTT\n{header}{gap}00:01.000 --> 00:02.000\nLanguage: English.\n".replace("\n", newline).encode()
+
+    assert translate_file(WebVtt("in", file(header)), str) == file(expected)
