@@ -22,7 +22,7 @@ _MOST_SENTENCE_TOKENS = 200
 # An output may have this many tokens per source token, and some more for very short sources.
 _GROWTH, _SLACK_TOKENS = 3, 16
 # Half of a shorter sentence is too little to translate.
-_FEWEST_TOKENS_TO_HALVE = 8
+_FEWEST_TOKENS_TO_HALVE, _MOST_HALVINGS = 8, 3
 
 # Takes a title for its progress, the requests and the number of beams.
 Search = Callable[[str, list[Request], int], list[Hypothesis]]
@@ -88,7 +88,7 @@ class Passes:
             sentence.retried_alone = True
         # The two fail differently: beams favour stopping early, and a greedy search walks into loops.
         self.translate_each(doubtful, "Retrying", 1 if self.beams > 1 else DEFAULT_BEAM)
-        self._in_halves([s for s in doubtful if s.doubt and len(s.source) >= _FEWEST_TOKENS_TO_HALVE])
+        self._in_halves(doubtful, _MOST_HALVINGS)
 
     def draft(self, sentences: list[Sentence]) -> None:
         """A greedy translation is context enough, at a third of the cost."""
@@ -156,9 +156,12 @@ class Passes:
                 sentence.accept(attempt)
             sentence.searches += (beams,)
 
-    def _in_halves(self, sentences: list[Sentence]) -> None:
+    def _in_halves(self, sentences: list[Sentence], halvings: int) -> None:
+        sentences = [s for s in sentences if s.doubt and len(s.source) >= _FEWEST_TOKENS_TO_HALVE]
         halves = self.sentences([half.strip() for sentence in sentences for half in halve(sentence.text)])
         self.translate_each(halves, "Retrying in halves", self.beams)
+        if halvings > 1:
+            self._in_halves(halves, halvings - 1)
         for sentence, first, second in zip(sentences, halves[::2], halves[1::2], strict=True):
             if not (first.doubt or second.doubt):
                 sentence.accept(self._judge(sentence, Hypothesis(first.output + second.output, True)))

@@ -114,10 +114,11 @@ LONG = "the dog is here and the cat is there, the moon is sad and the house is c
 
 
 @pytest.mark.parametrize("context", CONTEXTS)
+@pytest.mark.parametrize("share_that_works", [1, 0.5])
 @pytest.mark.parametrize("failure", [Hypothesis([9], True), Hypothesis([9, 8] * 20, True), Hypothesis([9] * 9, False)])
-def test_a_doubtful_output_is_retried(checkpoints, context, failure):
+def test_a_doubtful_output_is_retried(checkpoints, context, share_that_works, failure):
     translator = echoing(checkpoints, context, lambda request: len(request.source) > size and failure)
-    size = len(translator.vocabulary.encode([LONG], "source")[0])
+    size = len(translator.vocabulary.encode([LONG], "source")[0]) * share_that_works
     translation = translator.translate([[LONG]])
     assert (translation.documents, translation.doubts) == ([[LONG]], {})
 
