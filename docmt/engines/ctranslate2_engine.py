@@ -19,6 +19,8 @@ from docmt.vocabulary.vocabulary import Vocabulary
 
 # Source tokens times beams. Twice as many are a little faster, but only a small model leaves each worker room for them.
 _BATCH_TOKENS, _SMALL_MODEL_BYTES = 4096, 2**27
+# Sentences times beams. With more, a step's logits outgrow the CPU's cache, and short sentences take a third longer.
+_BATCH_ROWS = 256
 # Batches side by side scale better than threads within one, but a lone sentence can only use the latter.
 _CORES_PER_ADDED_THREAD, _MOST_THREADS_PER_BATCH = 4, 4
 
@@ -56,10 +58,13 @@ class CTranslate2Engine:
         def length(request: Request) -> int:
             return len(request.source)
 
+        def cost(request: Request) -> float:
+            return max(length(request), self.batch_tokens / _BATCH_ROWS)
+
         # A small job is shared out too, so that every worker has some of it.
-        budget = min(self.batch_tokens / beams, sum(map(length, requests)) / self.workers)
+        budget = min(self.batch_tokens / beams, sum(map(cost, requests)) / self.workers)
         running: deque[tuple[list[int], list[Any]]] = deque()
-        for indices in plan_batches(requests, length, length, budget):
+        for indices in plan_batches(requests, length, cost, budget):
             running.append((indices, self._start([requests[index] for index in indices], beams)))
             if len(running) > 2 * self.workers:
                 yield running.popleft()
