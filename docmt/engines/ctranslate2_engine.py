@@ -13,7 +13,7 @@ import numpy as np
 import psutil
 
 from docmt.allocator import keep_freed_memory
-from docmt.engines.requests import Hypothesis, Request, best_of, finalists, never_written, plan_batches
+from docmt.engines.requests import Hypothesis, Request, best_of, finalists, never_written, plan_batches, source_tokens
 from docmt.progress import Advance
 from docmt.vocabulary.vocabulary import Vocabulary
 
@@ -49,7 +49,7 @@ class CTranslate2Engine:
         for indices, results in self._run(requests, beams):
             for index, result in zip(indices, results, strict=True):
                 found[index] = self._best(requests[index], result.result())
-            advance(len(indices))
+            advance(source_tokens(requests[index] for index in indices))
         return [found[index] for index in range(len(requests))]
 
     def _run(self, requests: Sequence[Request], beams: int) -> Iterator[tuple[list[int], list[Any]]]:

@@ -1,7 +1,7 @@
 """What the translator asks of an engine, and what it gets back. No torch here."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from docmt.progress import Advance
@@ -30,11 +30,17 @@ class Hypothesis:
     tokens: Tokens
     # False if no beam ended within `max_tokens`.
     complete: bool
+    # The log-probability per token. A greedy search may leave it out.
+    score: float = field(default=0.0, compare=False)
 
 
 class Engine(Protocol):
     def search(self, requests: Sequence[Request], beams: int, advance: Advance) -> list[Hypothesis]:
-        """The best hypothesis for each request. `advance` is told of the sentences that are done."""
+        """The best hypothesis for each request. `advance` is told the `source_tokens` of those that are done."""
+
+
+def source_tokens(requests: Iterable[Request]) -> int:
+    return sum(len(request.source) for request in requests)
 
 
 def never_written(vocabulary: Vocabulary, rows: int) -> list[int]:
@@ -52,8 +58,8 @@ def finalists(beams: int) -> int:
 
 def best_of(ended: Iterable[tuple[float, Tokens]]) -> Hypothesis | None:
     """By log-probability per token, the end token included. The plain total prefers one that leaves a clause out."""
-    best = max(ended, key=lambda scored: scored[0] / (len(scored[1]) + 1), default=None)
-    return Hypothesis(best[1], complete=True) if best else None
+    hypotheses = (Hypothesis(tokens, complete=True, score=total / (len(tokens) + 1)) for total, tokens in ended)
+    return max(hypotheses, key=lambda hypothesis: hypothesis.score, default=None)
 
 
 def plan_batches(

@@ -9,7 +9,7 @@ from torch import nn
 
 from docmt.choices import Precision
 from docmt.engines.ensemble import EnsembleDecoder
-from docmt.engines.requests import Hypothesis, Request, never_written, plan_batches
+from docmt.engines.requests import Hypothesis, Request, never_written, plan_batches, source_tokens
 from docmt.engines.search import VOCABULARY_BLOCK, Decoder, SpecialTokens, beam_search
 from docmt.models.cache import CachedDecoder
 from docmt.models.memory.layer import Recall
@@ -49,7 +49,7 @@ class TorchEngine:
             decoder = self._decoder(batch, beams, [recall.select(indices) for recall in recalls])
             found.update(zip(indices, beam_search(decoder, batch, self.special, beams, self.device), strict=True))
             del decoder  # Frees the cache before the next one is made.
-            advance(sum(request.sentences for request in batch))
+            advance(source_tokens(batch))
         return [found[index] for index in range(len(requests))]
 
     def _decoder(self, batch: list[Request], beams: int, recalls: list[Recall]) -> Decoder:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from docmt.choices import DEFAULT_BEAM
 from docmt.engines.requests import Hypothesis, Request
 from docmt.models.memory.text import Text
-from docmt.translation.guards import doubt_about, echoes, is_copy, strays_from
+from docmt.translation.guards import doubt_about, echoes, is_copy, rewrites, strays_from
 from docmt.translation.segments import halve
 from docmt.translation.spans import drops_a_span, says_nothing
 from docmt.vocabulary.layout import Layout, Tokens
@@ -48,6 +49,8 @@ class Sentence:
     in_context: bool = False
     fell_back: bool = False
     retried_alone: bool = False
+    # Set where the context has rewritten the draft. A search without context takes over if it scores higher.
+    score_to_beat: float = -inf
     # The numbers of beams with which it has been searched alone.
     searches: tuple[int, ...] = ()
 
@@ -108,9 +111,12 @@ class Passes:
         hypotheses = self.search("Translating in context", requests, self.beams)
         # From the end, so that each is judged while those before it still hold the drafts that it read.
         for window, hypothesis in reversed([*zip(windows, hypotheses, strict=True)]):
-            attempt = self._judge(window[-1], hypothesis)
-            window[-1].accept_in_context(attempt, failed=_is_led_astray(window, attempt))
-        self.alone([sentence for sentence in sentences if sentence.fell_back or not sentence.in_context])
+            current = window[-1]
+            attempt, draft = self._judge(current, hypothesis), current.output
+            current.accept_in_context(attempt, failed=_is_led_astray(window, attempt))
+            if not current.fell_back and rewrites(attempt.output, draft):
+                current.score_to_beat = hypothesis.score
+        self.alone([s for s in sentences if s.fell_back or not s.in_context or s.score_to_beat > -inf])
 
     def in_chunks(self, sentences: list[Sentence], bounds: Integers) -> None:
         """Translate many sentences at once. Where one comes out wrong its neighbours may be shifted, so all go."""
@@ -151,8 +157,8 @@ class Passes:
         hypotheses = self.search(title, [self._request([sentence]) for sentence in sentences], beams)
         for sentence, hypothesis in zip(sentences, hypotheses, strict=True):
             attempt = self._judge(sentence, hypothesis)
-            has_sound_draft = sentence.output and not sentence.doubt
-            if not (attempt.doubt and has_sound_draft):
+            is_sound = sentence.output and not sentence.doubt
+            if not is_sound or (not attempt.doubt and hypothesis.score > sentence.score_to_beat):
                 sentence.accept(attempt)
             sentence.searches += (beams,)
 

@@ -12,6 +12,8 @@ from docmt.vocabulary.layout import Tokens
 _TELLING_TOKENS = 12
 # An output's tokens per source token, and per token of a sound draft of the same sentence.
 _SHORTEST, _DRAFT_RANGE = 0.35, (0.5, 2.0)
+# Mending a pronoun or a term leaves a second pass more like its draft than this.
+_MENDED_LIKENESS = 0.7
 # A loop is a phrase of up to this many tokens, said so many times in a row and twice as often as in the source.
 _LONGEST_PHRASE, _LOOP_REPEATS = 16, 4
 # Fewer repeated tokens than this can be a number, or a word that the vocabulary spells out.
@@ -49,6 +51,11 @@ def strays_from(output: Tokens, draft: Tokens) -> bool:
     """Whether a second pass left out much of the sentence, or translated its context again."""
     shortest, longest = _DRAFT_RANGE
     return max(len(output), len(draft)) >= _TELLING_TOKENS and not shortest <= len(output) / len(draft) <= longest
+
+
+def rewrites(output: Tokens, draft: Tokens) -> bool:
+    """Whether a second pass changed more than its context is likely to call for."""
+    return Indel.normalized_similarity(output, draft) < _MENDED_LIKENESS
 
 
 def echoes(outputs: list[str], drafts: list[str], sources: list[str]) -> bool:

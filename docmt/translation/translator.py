@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
@@ -12,11 +13,11 @@ from docmt.cache import digest
 from docmt.choices import DEFAULT_BEAM, Context, EngineName
 from docmt.engines.choice import load_engine
 from docmt.engines.converted import model_digest
-from docmt.engines.requests import Engine, Hypothesis, Request
+from docmt.engines.requests import Engine, Hypothesis, Request, source_tokens
 from docmt.errors import UserError
 from docmt.formats.text import PlainText
 from docmt.models.memory.text import Text
-from docmt.progress import log, track, waiting
+from docmt.progress import Advance, log, track, waiting
 from docmt.translation.attention import AttentionMap
 from docmt.translation.contexts import Passes, Sentence
 from docmt.translation.direction import choose_direction
@@ -160,7 +161,7 @@ class Translator:
 
     def _search_with_memory(self, text: Text, requests: list[Request]) -> list[Hypothesis]:
         engine = self._memory_engine
-        with track("Translating with the memory", len(requests), "sentences", summary=False) as advance:
+        with _tracked("Translating with the memory", requests) as advance:
             return engine.search(text, requests, self.beam, advance)
 
     def _search(self, title: str, requests: list[Request], beams: int) -> list[Hypothesis]:
@@ -168,6 +169,11 @@ class Translator:
         if not requests:
             return []
         engine, distinct = self._engine, [*dict.fromkeys(requests)]
-        with track(title, sum(request.sentences for request in distinct), "sentences", summary=False) as advance:
+        with _tracked(title, distinct) as advance:
             found = dict(zip(distinct, engine.search(distinct, beams, advance), strict=True))
         return [found[request] for request in requests]
+
+
+def _tracked(title: str, requests: list[Request]) -> AbstractContextManager[Advance]:
+    """In tokens, as the longest sentences come first, and a count of sentences would make the ETA far too long."""
+    return track(title, source_tokens(requests), "tokens", summary=False)

@@ -98,6 +98,19 @@ def test_a_second_pass_may_not_say_things_again(checkpoints, last, second_pass, 
     assert output == (second_pass if is_kept else last)
 
 
+@pytest.mark.parametrize(
+    ("second_pass", "score", "is_kept"),
+    [("the moon was calm .", -1, False), ("the moon was calm .", 0, True), ("it is red and calm .", -1, True)],
+)
+def test_a_rewritten_sentence_must_be_likelier_than_it_is_alone(checkpoints, second_pass, score, is_kept):
+    translator = echoing(
+        checkpoints, "window", lambda request: request.may_be_empty and Hypothesis(tokens, True, score)
+    )
+    [tokens] = translator.vocabulary.encode([second_pass], "target")
+    [[_, output]] = translator.translate([["the dog waits .", "it is red and sad ."]]).documents
+    assert output == (second_pass if is_kept else "it is red and sad .")
+
+
 def test_chunks_are_short_for_a_model_that_was_not_trained_on_them(checkpoints):
     translator = echoing(checkpoints, "chunk")
     translator.translate([[" ".join(["it"] * count) for count in range(1, 11)]])
