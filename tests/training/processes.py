@@ -81,9 +81,9 @@ def wait_until(condition, seconds=180):
 
 
 def figures_of(run):
-    """The log, less what depends on the clock."""
-    entries = read_jsonl(run / "log.jsonl")
-    return [{name: value for name, value in entry.items() if name != "tokens_per_second"} for entry in entries]
+    """The log, less what depends on the clock, and the terms that an update lacks."""
+    entries = (entry | {"tokens_per_second": None} for entry in read_jsonl(run / "log.jsonl"))
+    return [{name: value for name, value in entry.items() if value is not None} for entry in entries]
 
 
 def assert_same_training(run, expected, exactly=False):

@@ -18,6 +18,8 @@ from tests.training.processes import assert_same_training, needs_two_ranks, trai
 
 SETTINGS = {"max_updates": 4, "validate_every": 2, "warmup_updates": 2, "batch_tokens": 50, "micro_batch_tokens": 15}
 SETTINGS |= {"context": "chunk", "precision": "fp32", "learning_rate": 1e-3, "dropout": 0}
+# Whatever a run's length, its first three updates have the auxiliary terms, and the others do not.
+SETTINGS |= {"decay_updates": 8}
 STAGES = ["zero1", "zero2", "zero3"]
 
 
