@@ -81,14 +81,15 @@ def wait_until(condition, seconds=180):
 
 
 def figures_of(run):
-    """The log, less what depends on the clock, and the terms that an update lacks."""
-    entries = (entry | {"tokens_per_second": None} for entry in read_jsonl(run / "log.jsonl"))
-    return [{name: value for name, value in entry.items() if value is not None} for entry in entries]
+    """The log, less what depends on the clock."""
+    entries = read_jsonl(run / "log.jsonl")
+    return [{name: value for name, value in entry.items() if name != "tokens_per_second"} for entry in entries]
 
 
 def assert_same_training(run, expected, exactly=False):
     for found, wanted in zip(figures_of(run), figures_of(expected), strict=True):
-        assert found == (wanted if exactly else pytest.approx(wanted, rel=1e-3))
+        near = {name: value if value is None else pytest.approx(value, rel=1e-3) for name, value in wanted.items()}
+        assert found == (wanted if exactly else near)
     weights = [load_file(folder / "model/model.safetensors") for folder in (run, expected)]
     # A key's bias has no effect, so its gradient is rounding noise, which Adam scales up to a full step.
     compared = [{name: part for name, part in side.items() if exactly or "k_proj.bias" not in name} for side in weights]
