@@ -89,7 +89,10 @@ class Job:
         return ModelCard(
             source=info.source,
             target=info.target,
-            directions=self.train.objective.directions(info.source, info.target, info.auxiliaries),
+            # A model forgets the directions whose terms have faded out.
+            directions=self.train.objective.directions(
+                info.source, info.target, info.auxiliaries if self.settings.final_aux_share else []
+            ),
             context=self.settings.context,
             context_sentences=1,
             chunk_source_tokens=max(round(sampler.budget * sampler.source_share), 1),

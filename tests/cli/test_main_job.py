@@ -20,7 +20,8 @@ def test_a_tiny_model_learns_to_use_context(toy_data, tmp_path):
     assert (train["documents"], train["sentences"], train["aux"]) == (300, 1200, {"fr": 1200})
 
     without_compiler = os.environ | {"CC": "false", "CXX": "false", "TORCH_EXTENSIONS_DIR": str(tmp_path / "built")}
-    result = docmt("train", toy_data, "--out", run, "--max-updates", 450, "--batch-tokens", 250, env=without_compiler)
+    options = "--max-updates", 450, "--batch-tokens", 250, "--aux-share", 0.25, "--final-aux-share", 0.05
+    result = docmt("train", toy_data, "--out", run, *options, env=without_compiler)
     assert result.stdout.startswith("Model")
     assert "450/450 updates, done in" in result.stderr and "\x1b" not in result.stderr
     log = read_jsonl(run / "log.jsonl")

@@ -137,14 +137,16 @@ def test_tensorboard_gets_what_the_log_does(small_dataset, tmp_path):
         found |= {(event.step, value.tag): value.simple_value for value in event.summary.value}
     log = read_jsonl(tmp_path / "run/log.jsonl")
     expected = {(entry["update"], name): value for entry in log for name, value in entry.items() if name != "update"}
-    assert found == pytest.approx(expected)
+    assert found == pytest.approx({key: value for key, value in expected.items() if value is not None})
 
 
 def test_fp16_with_loss_scaling_follows_fp32(small_dataset, tmp_path, monkeypatch):
     dataset, losses = small_dataset("scratch:tiny"), []
     allow_fp16(monkeypatch)
+    # Every update has all terms, and the first does not overflow, which would put fp16 one update behind.
+    shares = {"aux_share": 0.25, "final_aux_share": 0.05}
     for precision in ("fp32", "fp16"):
-        train(dataset, tmp_path / precision, SHORT | {"max_updates": 6, "dropout": 0, "precision": precision})
+        train(dataset, tmp_path / precision, SHORT | shares | {"max_updates": 6, "dropout": 0, "precision": precision})
         losses.append([entry["loss"] for entry in updates_of(tmp_path / precision)])
     assert losses[0][-1] < 0.9 * losses[0][0]
     assert losses[1] == pytest.approx(losses[0], rel=0.02)
@@ -188,6 +190,8 @@ def test_an_extension_has_patience_until_its_rate_is_down_again(checkpoints, sma
 )
 def test_the_auxiliary_terms_fade(asked, expected, toy_data, tmp_path):
     train(Dataset(toy_data), tmp_path / "run", asked | {"max_updates": len(expected), "batch_tokens": 2000})
+    directions = json.loads((tmp_path / "run/model/docmt.json").read_text())["directions"]
+    assert len(directions) == (3 if expected[-1] else 1)
     updates = updates_of(tmp_path / "run")
     for term, weight in {"auxiliary": 1, "transitive": 1, "kl1": 0.5, "kl2": 0.5}.items():
         assert [bool(entry[term]) for entry in updates] == [*map(bool, expected)]
