@@ -11,3 +11,8 @@ def explain(error: UserError | OSError) -> str:
     return (
         f"{error.filename or 'Cannot read or write'}: {error.strerror}. Check the path, its permissions and the disk."
     )
+
+
+def first_line(error: object) -> str:
+    """Of a library's error, whose further lines are advice to its own users."""
+    return str(error).strip().partition("\n")[0]

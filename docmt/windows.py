@@ -23,6 +23,11 @@ def offsets_of(lengths: Integers | list[int]) -> Integers:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
+def ranges(starts: Integers | int, lengths: Integers) -> Integers:
+    """`range(start, start + length)` for each, one after another."""
+    return np.repeat(starts - offsets_of(lengths)[:-1], lengths) + np.arange(lengths.sum())
+
+
 def sliding_windows(costs: Integers, bounds: Integers, earlier: Integers | int, budget: int) -> Integers:
     """For each sentence within the budget, itself and as many of `earlier` sentences before it as fit."""
     current = np.arange(len(costs))

@@ -29,7 +29,7 @@ def prepare(
         Option(
             "--model",
             metavar="MODEL",
-            help="The model to adapt: a hub name, a folder, a RUN, scratch:base or scratch:tiny.",
+            help="The model to adapt: a hub name, a folder, a RUN, deltalm:SOURCE, scratch:base or scratch:tiny.",
         ),
     ] = "facebook/m2m100_418M",
     seed: Annotated[int, Option(metavar="N", help="Chooses the held-out documents.")] = 1,

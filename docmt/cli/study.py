@@ -31,7 +31,7 @@ def study(
         Option(
             metavar="NAME",
             help="Such as main,none or tpd+mkl,mkl-weight=1. Repeatable; the first is the baseline. "
-            "[default: main,none main tpd+mkl]",
+            "[default: main,none main; and tpd+mkl with an auxiliary language]",
         ),
     ] = None,
     grid: Annotated[Grid | None, Option(help="A paper's table: the objectives, or the memories and ensembles.")] = None,
@@ -116,5 +116,5 @@ def _print_results(results: "Results") -> None:
     notes = ["The mean and standard deviation over seeds; differences from the first row."]
     if (share := results.synthetic_share(first.name)) is not None:
         notes.append(f"Synthetic auxiliaries give {share:.0%} of the difference that authentic ones do.")
-    notes += [f"{first.title}: {first.signature}", f"p: {results.pooled.method}"]
+    notes += [f"{first.title}: {first.signature}", *results.pooled.test_notes]
     print_table(["Variant", first.title, "SD", *AGAINST_FIRST.values()], rows, notes)

@@ -46,7 +46,9 @@ def train(
             help="main, tpd, mkl, tpd+mkl or an ablation. [default: tpd+mkl with an auxiliary language, else main]",
         ),
     ] = None,
-    context: Annotated[Context | None, Option(help="What a sentence is read with. [default: window]")] = None,
+    context: Annotated[
+        Context | None, Option(help="What a sentence is read with. [default: window, or none if that suits the data]")
+    ] = None,
     epochs: Annotated[float | None, _number("Passes over the data. [default: 8; 50 from scratch]")] = None,
     max_updates: Annotated[int | None, _count("Stop after this many updates, in place of --epochs.")] = None,
     seed: Annotated[int | None, _count("[default: 1]", 0)] = None,

@@ -32,13 +32,15 @@ def translate(
     tgt: Annotated[str | None, Option(metavar="LANG", help="Target language. [default: the model's]")] = None,
     any_direction: AnyDirectionOption = False,
     context: Annotated[
-        Context | None, Option(rich_help_panel="Decoding", help="What a sentence is read with. [default: as trained]")
+        Context | None,
+        Option(rich_help_panel="Decoding", help="What a sentence is read with. [default: the RUN's, or none]"),
     ] = None,
     context_sentences: Annotated[
-        int | None, Option(metavar="N", min=1, help="Earlier sentences in a window. [default: 1]")
+        int | None, Option(metavar="N", min=1, help="Earlier sentences in a window. [default: the RUN's, or 1]")
     ] = None,
     beam: Annotated[
-        int | None, Option(metavar="N", min=1, max=64, help="Beam size, from 1 (greedy) to 64. [default: 4]")
+        int | None,
+        Option(metavar="N", min=1, max=64, help="From 1 (greedy) to 64. [default: the RUN's, or 4]"),
     ] = None,
     engine: Annotated[EngineName, Option(help="auto is CTranslate2 on a CPU, and torch on a GPU.")] = "auto",
     ensemble: Annotated[

@@ -9,7 +9,7 @@ import numpy as np
 from docmt.corpus.segments import Mask, Segments
 from docmt.corpus.spool import in_blocks
 from docmt.corpus.store import Corpus, run_keys
-from docmt.windows import Integers, offsets_of
+from docmt.windows import Integers, offsets_of, ranges
 
 # A hash that more documents than this have says nothing about which one it is from.
 _MOST_HOLDERS = 20
@@ -49,7 +49,7 @@ def candidate_pairs(ours: Documents, theirs: Documents) -> Iterator[tuple[int, i
     for hashes, numbers, weights in _hashes(ours):
         places = np.searchsorted(known, hashes).clip(max=len(known) - 1)
         hits = np.where((known[places] == hashes) & (counts[places] <= _MOST_HOLDERS), counts[places], 0)
-        their = holders[_ranges(firsts[places], hits)]
+        their = holders[ranges(firsts[places], hits)]
         pairs, pair_of_hit = np.unique(np.repeat(numbers, hits) << 32 | their, return_inverse=True)
         votes = np.bincount(pair_of_hit, np.repeat(weights, hits))
         our, their = np.divmod(pairs, 2**32)
@@ -63,7 +63,7 @@ def _hashes(documents: Documents) -> Iterator[tuple[np.ndarray, Integers, Intege
     chosen = np.flatnonzero(documents.chosen)
     lengths = np.diff(documents.bounds)
     for block in in_blocks(chosen, max(_ROWS_AT_ONCE * len(chosen) // lengths[chosen].sum(), 1)):
-        facts = documents.text.facts[_ranges(documents.bounds[block], lengths[block])]
+        facts = documents.text.facts[ranges(documents.bounds[block], lengths[block])]
         of_row = np.repeat(block, lengths[block])
         named = np.array([number for number in block.tolist() if number in documents.ids], np.int64)
         kinds = [(facts[name], of_row) for name in ("key", "opening", "ending")]
@@ -73,8 +73,3 @@ def _hashes(documents: Documents) -> Iterator[tuple[np.ndarray, Integers, Intege
         # The same text throughout, or the same id, is enough for a comparison.
         weights = np.where(np.arange(len(numbers)) < 3 * len(of_row), 1, lengths[numbers])
         yield np.concatenate([hashes.astype(np.uint32) for hashes, _ in kinds]), numbers, weights
-
-
-def _ranges(starts: Integers, lengths: Integers) -> Integers:
-    """`range(start, start + length)` for each, one after another."""
-    return np.repeat(starts - offsets_of(lengths)[:-1], lengths) + np.arange(lengths.sum())

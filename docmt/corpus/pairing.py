@@ -6,8 +6,9 @@ from pathlib import Path
 
 from docmt.corpus.names import FileName, read_names
 from docmt.corpus.patterns import expand
+from docmt.endings import format_of
 from docmt.errors import UserError
-from docmt.formats import FORMAT_NAMES, format_of, read_file
+from docmt.formats import FORMAT_NAMES, read_file
 from docmt.formats.base import CorpusFile, NotACorpusError
 from docmt.languages import describe
 from docmt.progress import counted, log

@@ -19,12 +19,12 @@ from docmt.vocabulary.location import locate_model
 from docmt.vocabulary.vocabulary import Vocabulary
 
 
-def with_synthetic_auxiliaries(data: Path, out: Path, model: str | None = None) -> None:
-    """`model` translates, by default the one that DATA is for. The main pair stays as it is."""
+def with_synthetic_auxiliaries(data: Path, out: Path, model: str) -> None:
+    """`model` translates. The main pair stays as it is."""
     check_replaceable(out)
     dataset, report = Dataset(data), Report.read(data / REPORT_FILE)
     info, train = dataset.info, report.splits["train"]
-    synthesis = Synthesis(model or info.model, Languages(info.source, info.target, info.auxiliaries), out)
+    synthesis = Synthesis(model, Languages(info.source, info.target, info.auxiliaries), out)
     vocabulary = Vocabulary(
         locate_model(str(data / SCRATCH_FOLDER) if (data / SCRATCH_FOLDER).exists() else info.model)
     )

@@ -15,7 +15,7 @@ import numpy as np
 from docmt.corpus.segments import Mask, Segments
 from docmt.corpus.spool import BLOCK_ROWS, in_blocks
 from docmt.document import ParallelDocument
-from docmt.windows import Integers, offsets_of
+from docmt.windows import Integers, offsets_of, ranges
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ class Corpus:
 
 def run_keys(keys: Integers, bounds: Integers) -> Integers:
     """Equal for runs of rows that have the same keys in the same order."""
-    places = np.arange(len(keys)) - np.repeat(bounds[:-1], np.diff(bounds))
+    places = ranges(0, np.diff(bounds))
     # Weights that rose in even steps would give `a b b a` the sum of `b a a b`.
     weights = np.cumprod(np.full(np.diff(bounds).max(), 998_244_353))
     return np.add.reduceat(keys * weights[places], bounds[:-1])

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from docmt.choices import Format
+from docmt.endings import ending, format_of, remedy_if_unread
 from docmt.errors import UserError
 from docmt.formats.base import CorpusFile, NotACorpusError
 from docmt.formats.content import Content
@@ -40,21 +41,10 @@ READERS: dict[Format, Callable[..., CorpusFile]] = {
     "tmx": Tmx,
 }
 FORMAT_NAMES = "plain text, TSV, CSV, JSONL, Parquet, XML, SGML or TMX"
+CORPUS_ROOTS = ("dataset", "mteval", "tmx")
 _OF_RECORDS = {"tsv", "csv", "jsonl", "parquet", "xml", "tmx"}
-# Any other ending is plain text, which usually ends in a language.
-_SUFFIXES: dict[str, Format] = {".tsv": "tsv", ".csv": "csv", ".parquet": "parquet", ".xml": "xml", ".tmx": "tmx"}
-_SUFFIXES |= {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".sgm": "sgml", ".sgml": "sgml"}
-# Read as plain text, these would have their markup translated or scored.
-_NOT_PLAIN = {".htm", ".html", ".markdown", ".md", ".mdx", ".srt", ".vtt", ".xhtml", ".xlf", ".xliff"}
-_NOT_PLAIN |= {".arrow", ".bz2", ".docx", ".pdf", ".tar", ".tgz", ".xls", ".xlsx", ".xz", ".zip", ".zst"}
 # Documents this long on average are more likely a corpus of sentences with a stray blank line.
 _SUSPICIOUS_LINES = 1_000
-
-
-def format_of(path: Path) -> Format | None:
-    """By the ending, before any `.gz`. None for a format that docmt does not read."""
-    suffix = _ending(path)
-    return None if suffix in _NOT_PLAIN else _SUFFIXES.get(suffix, "text")
 
 
 def read_file(
@@ -66,7 +56,8 @@ def read_file(
         if file_format == "text" and has_tags(Content(name, data)):
             file_format = "tags"
     if file_format is None:
-        raise NotACorpusError(f"{path}: docmt does not read {_ending(path)} files as a corpus. Give {FORMAT_NAMES}.")
+        remedy = remedy_if_unread(path) or f"Give {FORMAT_NAMES}."
+        raise NotACorpusError(f"{path}: docmt does not read {ending(path)} files as a corpus. {remedy}")
     reader = READERS[file_format]
     return reader(name, data, doc_id, regions) if file_format in _OF_RECORDS else reader(name, data)
 
@@ -83,7 +74,3 @@ def share_boundaries(files: Sequence[CorpusFile], docs: Path | None) -> None:
             )
     elif docs is not None:
         raise UserError(f"{files[0].name} is not plain text. Leave out --docs, which is for plain text.")
-
-
-def _ending(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix

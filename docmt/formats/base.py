@@ -21,6 +21,8 @@ class CorpusFile(ABC):
         self.languages: list[str] = []
         # Whether the file says where its documents end. If not, it reads as a single run of segments.
         self.marked = True
+        # Whether, in such a run, each segment names a document of its own, so that none is context for another.
+        self.segments_stand_apart = False
         # The languages that a record has more than once, each with its names there, such as pt-BR and pt-PT.
         self.rivals: dict[str, list[str]] = {}
 

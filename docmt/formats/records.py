@@ -109,7 +109,7 @@ class RecordFile(CorpusFile):
     def _survey(self) -> np.ndarray:
         """Find the languages, and which records belong together."""
         languages: dict[str, Any] = {}
-        keys, used = array("q"), set[str | None]()
+        keys, used, name = array("q"), set[str | None](), None
         for row, (line, texts, fields, is_document) in enumerate(self.records()):
             if not texts.keys() <= languages.keys():
                 self.languages = list(languages := languages | texts)
@@ -122,10 +122,12 @@ class RecordFile(CorpusFile):
         _, first, document = np.unique(keys, return_index=True, return_inverse=True)
         firsts, alone = first[document], np.arange(len(keys))
         named = any(map(self._field.was_named, used))
+        id_fields = {field.strip().lower() for field in used if field}
         # An `id` that comes back after others numbers the sentences within their documents.
-        if not named and {field.strip().lower() for field in used if field} == {"id"} and _is_scattered(firsts):
+        if not named and id_fields == {"id"} and _is_scattered(firsts):
             firsts = alone
         self.marked = bool(self._first_with) or bool((firsts != alone).any())
+        self.segments_stand_apart = not self.marked and name is not None and (named or id_fields != {"id"})
         if named and not self.marked and len(keys) > 1:
             log.warning("%s: %s", self.name, self._field.advice(name or ""))
         elif self._field.name and keys and not (named or self.marked):

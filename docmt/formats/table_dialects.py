@@ -37,7 +37,7 @@ def find_header(content: Content, regions: Regions) -> Header:
     # The order decides only for a table of one column.
     for separator in ",;\t|" if ".csv" in content.name.lower() else "\t,;|":
         if possible := list(_possible_headers(lines[:_MOST_TITLE_LINES], separator, pair, regions)):
-            headers.append(max(possible, key=lambda header: (len(header.columns), len(header.names))))
+            headers.append(max(possible, key=lambda header: _claim(header, lines)))
         elif pair and separator == "\t" and next(filter(str.strip, lines), "").count("\t") == 1:
             headers.append(Header(0, "\t", list(pair), {pair[0]: [0], pair[1]: [1]}))
     if headers:
@@ -80,6 +80,12 @@ def _possible_headers(
             may_follow_titles = False
         may_follow_titles |= not width
         widest = max(widest, width)
+
+
+def _claim(header: Header, lines: list[str]) -> tuple[bool, int, int]:
+    """A row such as `Yes, sir,Ja` names languages too, but its stray separator makes it wider than those below."""
+    fits = any(line.count(header.separator) + 1 >= len(header.names) for line in lines[header.line :])
+    return fits, len(header.columns) * fits, len(header.names) * fits
 
 
 def _likelihood(header: Header, lines: list[str]) -> tuple[bool, float, bool, int]:

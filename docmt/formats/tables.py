@@ -19,7 +19,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 class Table(RecordFile):
     def records(self) -> Iterator[Record]:
         header, width = self._header, len(self._header.names)
-        self.rivals = rival_names(header.columns, header.names)
+        self.languages, self.rivals = [*header.columns], rival_names(header.columns, header.names)
         # Without a header there is no document column, and empty rows end documents as they do in plain text.
         runs = groupby(self._rows(), lambda row: _is_empty(row[1]))
         by_empty_rows = not header.line and self._has_inner_empty_line()

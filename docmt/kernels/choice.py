@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from docmt.errors import first_line
 from docmt.progress import log
 
 Kernel = TypeVar("Kernel")
@@ -13,5 +14,5 @@ def kernel_or_twin(launched: Callable[[], Kernel], twin: Kernel, purpose: str) -
     try:
         return launched()
     except Exception as error:  # Triton passes on the errors of its compiler and its driver.
-        log.warning("Triton does not run here (%s), so %s is slower.", str(error).partition("\n")[0], purpose)
+        log.warning("Triton does not run here (%s), so %s is slower.", first_line(error), purpose)
         return twin

@@ -4,7 +4,6 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 
 import yaml
@@ -16,9 +15,11 @@ _TOML = re.compile(r"(?ms)[\ufeff\r\n]*\+\+\+[ \t]*\r?\n(.*?)^\+\+\+\s*?$")
 _PROSE_KEYS = ("description", "excerpt", "linktitle", "sidebar_label", "subtitle", "summary", "tagline", "title")
 # As on a home page, under `hero` and `features`.
 _NESTED_PROSE_KEYS = (*_PROSE_KEYS, "details", "text")
-_TOML_PROSE = re.compile(
-    rf"""(?mi)^[ \t]*(?:{"|".join(_PROSE_KEYS)}) *= *("(?!"")(?:[^"\\\n]|\\.)*"|'(?!'')[^'\n]*')"""
+_TOML_STRING = "|".join(
+    [r'"{3}(?s:[^"\\]|\\.|"(?!""))*+"{3,5}', r"'{3}(?:[^']|'(?!''))*+'{3,5}", r'"(?:[^"\\\n]|\\.)*+"', r"'[^'\n]*+'"]
 )
+# Every key's string is taken whole, so that no line within one passes for a setting.
+_TOML_SETTING = re.compile(rf"(?m)^[ \t]*+(?P<key>[\w.-]++) *= *(?P<value>{_TOML_STRING})")
 # What YAML reads as the same string without quotes. One word could be a number, a date or `no`.
 _PLAIN = re.compile(r"[^\W\d_][\w,.!?()/'’-]*(?: [\w,.!?()/'’-]+)+")
 
@@ -26,9 +27,9 @@ _PLAIN = re.compile(r"[^\W\d_][\w,.!?()/'’-]*(?: [\w,.!?()/'’-]+)+")
 def read_front_matter(file: PassageFile) -> int:
     """Adds its passages, and returns where it ends."""
     if match := _TOML.match(file.source):
-        for value in _TOML_PROSE.finditer(file.source, *match.span(1)):
-            with suppress(tomllib.TOMLDecodeError):  # It is a line of some longer string.
-                _add(file, value.start(1), value[1], tomllib.loads(f"a = {value[1]}")["a"], needs_quotes=True)
+        for setting in _TOML_SETTING.finditer(file.source, *match.span(1)):
+            if setting["key"].lower() in _PROSE_KEYS:
+                _add(file, setting.start("value"), setting["value"], _toml_text(file, setting), needs_quotes=True)
         return match.end()
     if not (match := _YAML.match(file.source)):
         return 0
@@ -46,6 +47,13 @@ def read_front_matter(file: PassageFile) -> int:
         if not raw.startswith("&"):  # Other values may refer to it.
             _add(file, match.start(1) + node.start_mark.index, raw, node.value, needs_quotes=in_braces)
     return match.end()
+
+
+def _toml_text(file: PassageFile, setting: re.Match[str]) -> str:
+    try:
+        return tomllib.loads(f"text = {setting['value']}")["text"]
+    except tomllib.TOMLDecodeError as error:
+        raise file.error(setting.start(), f"the {setting['key']} is not valid TOML. Repair it.") from error
 
 
 def _prose_values(node: yaml.Node | None, keys: tuple[str, ...], seen: set[int]) -> Iterator[tuple[yaml.Node, bool]]:

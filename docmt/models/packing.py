@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from docmt.windows import Integers, offsets_of
+from docmt.windows import Integers, offsets_of, ranges
 
 
 @dataclass(frozen=True)
@@ -21,12 +21,7 @@ class Packed:
 def pack(sequences: Sequence[Sequence[int]], device: torch.device) -> Packed:
     lengths = np.array([len(sequence) for sequence in sequences], dtype=np.int64)
     tokens = np.fromiter(chain.from_iterable(sequences), np.int64)
-    return Packed(to_device(tokens, device), to_device(positions_in(lengths), device), lengths)
-
-
-def positions_in(lengths: Integers) -> Integers:
-    """Each packed token's position in its own sequence."""
-    return np.arange(lengths.sum()) - np.repeat(offsets_of(lengths)[:-1], lengths)
+    return Packed(to_device(tokens, device), to_device(ranges(0, lengths), device), lengths)
 
 
 def to_device(array: np.ndarray, device: torch.device) -> Tensor:

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 import transformers
 
-from docmt.errors import UserError
+from docmt.errors import UserError, first_line
 
 WEIGHTS_FILE = "model.safetensors"
 REMEDY = "Check the network and the folder, or download the model again."
@@ -29,5 +29,5 @@ def load_pretrained(loader: Any, name: str, **options: Any) -> Any:
 
 
 def unloadable(name: str, error: Exception) -> UserError:
-    cause = str(error).strip().partition("\n")[0]
+    cause = first_line(error)
     return UserError(f"The weights of {name} do not load ({cause}). {REMEDY}")

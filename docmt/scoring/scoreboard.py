@@ -19,7 +19,7 @@ from docmt.scoring.significance import (
     randomisation_p,
 )
 
-SIGNIFICANT = 0.05
+_SIGNIFICANT = 0.05
 _FORMATS = {
     "score": "{:.2f}",
     "score_interval": "{0[0]:.2f} to {0[1]:.2f}",
@@ -50,12 +50,13 @@ class Score:
     def is_significant(self) -> bool:
         """The bootstrap's p is one-sided in effect, so by itself it would pass twice as many chance differences."""
         low, high = self.interval or (0, 0)
-        return self.p is not None and self.p < SIGNIFICANT and low * high > 0
+        return self.p is not None and self.p < _SIGNIFICANT and low * high > 0
 
     def shown(self, figure: str) -> str:
         """A field as every table writes it."""
         value = getattr(self, figure)
-        return "" if value is None else _FORMATS[figure].format(value)
+        star = "*" * (figure == "difference" and self.is_significant)
+        return "" if value is None else _FORMATS[figure].format(value) + star
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,11 @@ class Scoreboard:
     def notes(self) -> list[str]:
         """What it takes to get these figures again."""
         signatures = [f"{measure.title}: {measure.signature}" for measure in self.groups[0]]
-        return [*signatures, f"p: {self.method}"] if len(self.scores) > 1 else signatures
+        return [*signatures, *self.test_notes] if len(self.scores) > 1 else signatures
+
+    @property
+    def test_notes(self) -> list[str]:
+        return [f"p: {self.method}", f"*: p is under {_SIGNIFICANT}, and the interval excludes zero"]
 
     def records(self) -> list[dict[str, Any]]:
         """As `--json` prints them."""
@@ -143,4 +148,5 @@ def _mean_of_runs(measure: Measure, statistics: Floats) -> Score:
 
 
 def _record(score: Score) -> dict[str, Any]:
-    return {key: value for key, value in asdict(score).items() if value is not None or key == "score"}
+    record = {key: value for key, value in asdict(score).items() if value is not None or key == "score"}
+    return record if score.p is None else record | {"significant": score.is_significant}

@@ -9,11 +9,11 @@ from torch import Tensor
 from docmt.kernels.projected_loss import Targets
 from docmt.models.memory.reach import Readers
 from docmt.models.memory.states import Memory
-from docmt.models.packing import Packed, pack, positions_in, to_device
+from docmt.models.packing import Packed, pack, to_device
 from docmt.training.examples import Example, Examples
 from docmt.training.objectives import PAIRS
 from docmt.vocabulary.layout import Tokens
-from docmt.windows import Integers
+from docmt.windows import Integers, ranges
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def collate(examples: list[Example], origin: Examples, device: torch.device) -> 
     inputs = pack([target[:-1] for target in targets], device)
     labels = np.concatenate([target[1:] for target in targets])
     # A forced tag is never predicted, and <unk> never should be.
-    scored = np.flatnonzero((positions_in(inputs.lengths) >= origin.forced_tokens - 1) & (labels != origin.unknown))
+    scored = np.flatnonzero((ranges(0, inputs.lengths) >= origin.forced_tokens - 1) & (labels != origin.unknown))
     views = np.repeat(row_views, inputs.lengths)[scored]
     scored = scored[np.argsort(views, kind="stable")]
     pairs = np.repeat(row_pairs, inputs.lengths)[scored]

@@ -81,6 +81,12 @@ class Cluster:
 def local_ranks(wanted: int | None) -> int:
     """How many ranks this process has to start: 1 if it is a rank itself."""
     gpus = torch.cuda.device_count()
+    # The count comes from the driver's own tools, which also answer where the driver is too old for this torch.
+    if gpus and not torch.cuda.is_available():
+        raise UserError(
+            f"This machine shows {gpus} GPU(s), but torch {torch.__version__} cannot use them. Install a torch that "
+            "fits their driver, or set CUDA_VISIBLE_DEVICES= to train on the CPU."
+        )
     if wanted and gpus and wanted > gpus:
         raise UserError(f"--devices is {wanted}, but this machine shows {gpus} GPU(s). Lower it.")
     return 1 if "RANK" in os.environ else wanted or gpus or 1
@@ -96,8 +102,8 @@ def join_cluster() -> Cluster:
         import deepspeed
     deepspeed.utils.logger.setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", category=FutureWarning, module="torch.distributed")  # About its calls.
-    # This operator would be compiled at start-up, and a machine need not have a compiler.
-    deepspeed.ops.__compatible_ops__["deepspeed_shm_comm"] = False
+    if not on_gpu:  # This operator would be compiled at start-up, and a machine need not have a compiler.
+        deepspeed.ops.__compatible_ops__["deepspeed_shm_comm"] = False
     device = _take_device(on_gpu)
     if "RANK" not in os.environ:
         _meet_locally(backend, dist.HashStore(), rank=0, ranks=1)

@@ -7,13 +7,12 @@ import numpy as np
 
 from docmt.choices import Context
 from docmt.corpus.dataset import DatasetInfo, Split, column_names
-from docmt.models.packing import positions_in
 from docmt.training.memory_store import MemoryStore
 from docmt.training.objectives import Objective
 from docmt.training.sampling import Sampler
 from docmt.vocabulary.layout import Tokens
 from docmt.vocabulary.vocabulary import Side, Vocabulary
-from docmt.windows import Integers, offsets_of
+from docmt.windows import Integers, offsets_of, ranges
 
 # For each pair that the window has the text for: the encoder's tokens and the decoder's.
 Example = dict[str, tuple[Tokens, Tokens]]
@@ -50,7 +49,7 @@ class Examples:
     def choose_for_aux(self, windows: Integers, share: float, seed: list[int]) -> np.ndarray:
         """Whether each window gets the further pairs. Any share is at least one, and whole auxiliaries come first."""
         sizes, is_whole = windows[:, 1] - windows[:, 0], np.zeros(len(windows), bool)
-        rows = np.repeat(windows[:, 0], sizes) + positions_in(sizes)
+        rows = ranges(windows[:, 0], sizes)
         for aux in self.auxiliaries:
             is_whole |= np.minimum.reduceat(self.split.columns[aux, "source"].lengths(rows), offsets_of(sizes)[:-1]) > 0
         order = np.lexsort([np.random.default_rng(seed).permutation(len(windows)), ~is_whole])

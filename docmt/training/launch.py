@@ -2,15 +2,12 @@
 
 import os
 import re
-import signal
-import subprocess
-import sys
 import time
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from docmt.training.stopping import STOP_SIGNALS
+from docmt.training.stopping import exit_status, passing_signals, start_docmt
 
 # Ranks that docmt starts meet through a file, which needs no free port.
 RENDEZVOUS_VARIABLE = "DOCMT_RENDEZVOUS"
@@ -39,28 +36,15 @@ def run_local_ranks(ranks: int, arguments: list[str]) -> int:
         shared = {"OMP_NUM_THREADS": str(max((os.cpu_count() or 1) // ranks, 1)), **os.environ}
         shared |= {"WORLD_SIZE": str(ranks), RENDEZVOUS_VARIABLE: str(Path(scratch, "store"))}
         workers = [
-            subprocess.Popen(
-                [sys.executable, "-m", "docmt", *arguments],
-                env=shared | {"RANK": str(rank), "LOCAL_RANK": str(rank)},
-                # Out of the terminal's process group, a rank gets Ctrl-C once, from here.
-                process_group=0,
-            )
-            for rank in range(ranks)
+            start_docmt(arguments, env=shared | {"RANK": str(rank), "LOCAL_RANK": str(rank)}) for rank in range(ranks)
         ]
-
-        def pass_on(number: int, _: object) -> None:
-            for worker in workers:
-                worker.send_signal(number)
-
-        for number in STOP_SIGNALS:
-            signal.signal(number, pass_on)
         status, deadline = 0, float("inf")
-        while None in (statuses := [worker.poll() for worker in workers]) and time.monotonic() < deadline:
-            if not status and (status := next(filter(None, statuses), 0)):
-                deadline = time.monotonic() + _GRACE_SECONDS
-            time.sleep(0.1)
+        with passing_signals(workers):
+            while None in (statuses := [worker.poll() for worker in workers]) and time.monotonic() < deadline:
+                if not status and (status := next(filter(None, statuses), 0)):
+                    deadline = time.monotonic() + _GRACE_SECONDS
+                time.sleep(0.1)
         for worker in workers:
             worker.kill()
             worker.wait()
-        status = status or next(filter(None, statuses), 0)
-        return status if status >= 0 else 128 - status
+        return exit_status(status or next(filter(None, statuses), 0))

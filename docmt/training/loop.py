@@ -12,7 +12,7 @@ import torch
 from torch._dynamo.exc import TorchDynamoException
 
 from docmt.corpus.dataset import Dataset
-from docmt.errors import UserError
+from docmt.errors import UserError, first_line
 from docmt.models.checkpoint import serialize_weights
 from docmt.progress import counted, duration, log, track, waiting
 from docmt.training.checkpoints import Checkpoints, Standing
@@ -54,7 +54,7 @@ def train(dataset: Dataset, out: Path, requested: Requested) -> Standing:
                 f"start a new run with a --ds-config that shares or offloads more than {job.settings.ds_config}."
             ) from error
         except TorchDynamoException as error:
-            cause = str(getattr(error, "inner_exception", error)).strip().partition("\n")[0]
+            cause = first_line(getattr(error, "inner_exception", error))
             raise UserError(f"The layers do not compile ({cause}). Run the same command with --no-compile.") from error
         # The verdict or a second stage needs the engine's memory. It refers to itself, and in bf16 goes in two rounds.
         gc.collect()
@@ -148,7 +148,10 @@ class Loop:
         if self.standing.update:
             log.info("Resuming after update %d.", self.standing.update)
         if skipped := self.job.plan.sampler.too_long:
-            log.warning("Skipping %s of more than %d tokens.", counted(skipped, "sentence"), settings.window_tokens)
+            log.warning(
+                "Skipping %s of more than %d tokens in some language. A higher --window-tokens takes in more.",
+                *(counted(skipped, "sentence"), settings.window_tokens),
+            )
         if settings.warmup_updates > settings.max_updates:
             log.warning("The run ends before its warm-up of %d updates does.", settings.warmup_updates)
 

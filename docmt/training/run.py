@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from docmt.errors import UserError
 from docmt.models.architecture import Architecture
-from docmt.models.checkpoint import WEIGHTS_FILE, load_model, write_model, write_settings
+from docmt.models.checkpoint import WEIGHTS_FILE, load_model, serialize_weights, write_model, write_settings
 from docmt.staging import remove_drafts, staged
 from docmt.stored import Record
 from docmt.training.settings import Settings
@@ -85,6 +85,13 @@ class Run:
                     shutil.copytree(self.sentence_model, draft / SENTENCE_FOLDER)
         else:
             _write_trained(self.model, weights, card)
+
+    def replace_model(self, vocabulary: Vocabulary, card: ModelCard) -> None:
+        """Set the trained model aside as `rejected`, and put the weights of the vocabulary's model in its place."""
+        with staged(self.rejected) as copy:
+            shutil.copytree(self.model, copy)
+        model = load_model(vocabulary)
+        _write_trained(self.model, serialize_weights(model.state_dict(), vocabulary, model.architecture), card)
 
     def freeze(self, vocabulary: Vocabulary) -> None:
         """Make `sentence_model` a copy of the vocabulary's model."""

@@ -1,9 +1,12 @@
-"""Noticing that a run should save and stop: a signal came, or its launcher is gone."""
+"""Having a run save and stop, in this process or a child: a signal came, or its launcher is gone."""
 
 import os
 import signal
-from collections.abc import Callable, Iterator
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import psutil
 
@@ -44,12 +47,44 @@ def stop_requests(launchers: list[psutil.Process]) -> Iterator[Callable[[], int]
             return signal.SIGTERM
         return received[0] if received else 0
 
-    previous = {number: signal.signal(number, note) for number in STOP_SIGNALS}
-    try:
+    with _handling(STOP_SIGNALS, note):
         yield pending
+
+
+@contextmanager
+def passing_signals(children: Sequence[subprocess.Popen]) -> Iterator[list[int]]:
+    """Have the children save and stop when this process is told to stop. Gives the signals that have come."""
+    received: list[int] = []
+
+    def pass_on(number: int, _: object) -> None:
+        received.append(number)
+        for child in children:
+            child.send_signal(signal.SIGTERM if number == signal.SIGHUP else number)
+
+    # Under nohup a hang-up is ignored, and has to stay so.
+    hang_up = [signal.SIGHUP] * (signal.getsignal(signal.SIGHUP) != signal.SIG_IGN)
+    with _handling([*STOP_SIGNALS, *hang_up], pass_on):
+        yield received
+
+
+def start_docmt(arguments: Sequence[str], **options: Any) -> subprocess.Popen:
+    """Out of the terminal's process group, it gets Ctrl-C once, through `passing_signals`."""
+    return subprocess.Popen([sys.executable, "-m", "docmt", *arguments], process_group=0, **options)
+
+
+def exit_status(returncode: int) -> int:
+    """As a shell reports it."""
+    return returncode if returncode >= 0 else 128 - returncode
+
+
+@contextmanager
+def _handling(numbers: Sequence[int], handler: Callable[[int, object], None]) -> Iterator[None]:
+    previous = {number: signal.signal(number, handler) for number in numbers}
+    try:
+        yield
     finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+        for number, earlier in previous.items():
+            signal.signal(number, earlier)
 
 
 def _is_alive(process: psutil.Process) -> bool:

@@ -1,17 +1,14 @@
 """The end of `train`: translating dev before and after, to choose the context and never to keep a worse model."""
 
 import random
-import shutil
 from pathlib import Path
 
 from docmt.choices import Context
 from docmt.corpus.dataset import Dataset
 from docmt.formats import read_file
-from docmt.models.checkpoint import load_model, serialize_weights
 from docmt.progress import log
 from docmt.scoring.comparison import Comparison, Text
 from docmt.scoring.measures import measure
-from docmt.staging import staged
 from docmt.training.checkpoints import Standing
 from docmt.training.run import Run
 from docmt.training.settings import Settings
@@ -45,12 +42,9 @@ def _judge(dataset: Dataset, run: Run, card: ModelCard, standing: Standing) -> M
     start = _starting_model(run, settings)
     before = dev.trial(start, "starting") if start else None
     tried = _try_contexts(dev, run.model, settings, has_time=segments >= 2 * dev.segments)
-    kept = choose_context(tried, dev.segments)
-    # Where d-BLEU cannot tell the two apart, as when both score nothing, the loss does.
     loss_has_risen = standing.starting_loss is not None and card.dev_loss > standing.starting_loss
-    is_worse = before and (kept.d_bleu < before.d_bleu or (kept.d_bleu == before.d_bleu and loss_has_risen))
-    if before and is_worse and not settings.keep_trained:
-        kept = before
+    contenders = tried if settings.keep_trained or not before else no_worse_than(before, tried, loss_has_risen)
+    kept = choose_context(contenders, dev.segments)
     card = card.model_copy(
         update={
             "context": kept.context,
@@ -63,6 +57,11 @@ def _judge(dataset: Dataset, run: Run, card: ModelCard, standing: Standing) -> M
         return _go_back(run, settings, card, standing)
     card.write(run.model / CARD_FILE)
     return card
+
+
+def no_worse_than(start: Trial, trials: list[Trial], loss_has_risen: bool) -> list[Trial]:
+    """Or else the start itself. Where d-BLEU cannot tell two apart, as when both score nothing, the loss does."""
+    return [trial for trial in trials if (trial.d_bleu, not loss_has_risen) > (start.d_bleu, False)] or [start]
 
 
 def choose_context(trials: list[Trial], segments: int) -> Trial:
@@ -145,13 +144,8 @@ def _go_back(run: Run, settings: Settings, card: ModelCard, standing: Standing) 
         card.write(run.model / CARD_FILE)
         remedy = "--context memory uses the trained one"
     else:
-        with staged(run.rejected) as copy:
-            shutil.copytree(run.model, copy)
         card = card.model_copy(update={"update": 0, "dev_loss": standing.starting_loss})
-        vocabulary = Vocabulary(locate_model(settings.model), add_separator=True)
-        model = load_model(vocabulary)
-        weights = serialize_weights(model.state_dict(), vocabulary, model.architecture)
-        run.save_model(weights, card, vocabulary, model.architecture)
+        run.replace_model(Vocabulary(locate_model(settings.model), add_separator=True), card)
         remedy = f"the trained one is {run.rejected}"
     log.warning(
         "Training made dev worse, so %s translates as the starting model does; %s. "

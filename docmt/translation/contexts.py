@@ -11,7 +11,7 @@ import numpy as np
 from docmt.choices import DEFAULT_BEAM
 from docmt.engines.requests import Hypothesis, Request
 from docmt.models.memory.text import Text
-from docmt.translation.guards import doubt_about, echoes, is_copy, rewrites, strays_from
+from docmt.translation.guards import COPY, NO_PLACE, doubt_about, echoes, gravity, is_copy, rewrites, strays_from
 from docmt.translation.segments import halve
 from docmt.translation.spans import drops_a_span, says_nothing
 from docmt.vocabulary.layout import Layout, Tokens
@@ -59,7 +59,9 @@ class Sentence:
         return self.fell_back or self.retried_alone
 
     def accept(self, attempt: _Attempt) -> None:
-        self.output, self.translation, self.doubt = attempt
+        """Unless an earlier one had less wrong with it."""
+        if not self.translation or gravity(attempt.doubt) <= gravity(self.doubt):
+            self.output, self.translation, self.doubt = attempt
 
     def accept_in_context(self, attempt: _Attempt, failed: bool = False) -> None:
         self.in_context, self.fell_back = True, failed or bool(attempt.doubt)
@@ -157,8 +159,7 @@ class Passes:
         hypotheses = self.search(title, [self._request([sentence]) for sentence in sentences], beams)
         for sentence, hypothesis in zip(sentences, hypotheses, strict=True):
             attempt = self._judge(sentence, hypothesis)
-            is_sound = sentence.output and not sentence.doubt
-            if not is_sound or (not attempt.doubt and hypothesis.score > sentence.score_to_beat):
+            if sentence.score_to_beat == -inf or hypothesis.score > sentence.score_to_beat:
                 sentence.accept(attempt)
             sentence.searches += (beams,)
 
@@ -178,9 +179,9 @@ class Passes:
         is_empty = says_nothing(text)
         doubt = doubt_about([] if is_empty else hypothesis.tokens, sentence.source, hypothesis.complete)
         if not doubt and is_copy(text, sentence.text):
-            doubt = "is still in the source language"
+            doubt = COPY
         if not doubt and drops_a_span(text, sentence.text):
-            doubt = "has no place for a link, a placeholder or code"
+            doubt = NO_PLACE
         # Where every try gives nothing, the source is better than a gap.
         return _Attempt(hypothesis.tokens, sentence.text if is_empty else text, doubt)
 

@@ -20,7 +20,5 @@ def choose_direction(
     vocabulary.layout(source, target)
     if card and (source, target) not in card.directions and not any_direction:
         trained = ", ".join(map(" to ".join, card.directions))
-        raise UserError(
-            f"{name} was trained on {trained}, not on {source} to {target}. Add --any-direction to try it anyway."
-        )
+        raise UserError(f"{name} has learnt {trained}, not {source} to {target}. Add --any-direction to try it anyway.")
     return source, target

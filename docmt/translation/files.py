@@ -36,7 +36,7 @@ class FileTranslation:
     def __init__(self, translator: Translator, reading: Reading, findings: Findings, overwrite: bool = False) -> None:
         self.translator, self.reading, self.findings, self.overwrite = translator, reading, findings, overwrite
         self._failures: list[str] = []
-        self._skipped = self._copied = 0
+        self._skipped = self._copied = self._left_out = 0
 
     def run(self, tasks: Sequence[Task]) -> list[str]:
         """Returns what is wrong with each file that failed."""
@@ -56,6 +56,13 @@ class FileTranslation:
             log.info("Skipped %s, done already. --overwrite translates anew.", counted(self._skipped, "file"))
         if self._copied:
             log.info("Copied %s unchanged.", counted(self._copied, "other file"))
+        if self._left_out == len(tasks):
+            raise UserError(
+                f"Every file is docmt's own translation into another language than {self.translator.source}. "
+                "Give the folder of the originals, or the files by name."
+            )
+        if self._left_out:
+            log.info("Left out %s that docmt wrote for another language.", counted(self._left_out, "file"))
         return self._failures
 
     def _stream(self, task: Task) -> None:
@@ -71,6 +78,7 @@ class FileTranslation:
             content = file_digest(task.input) if task.input and task.output and task.input.is_file() else ""
             # A folder may hold earlier translations of itself, such as site/de.
             if task.found and task.input and (receipt := receipt_for(task.input, content)) and receipt.target != source:
+                self._left_out += 1
                 return None
             output, job = Output(task.output, self.overwrite), self._job(task, content)
             if job and output.earlier and output.earlier.job == job:

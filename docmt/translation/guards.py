@@ -25,19 +25,28 @@ _ECHO_PAIRS = 2
 # Where words are not spaced, a few letters stand for one.
 _WORD = regex.compile(rf"[{UNSPACED_SCRIPTS}]{{1,4}}|[^\W{UNSPACED_SCRIPTS}]++")
 
+NO_PLACE, COPY = "has no place for a link, a placeholder or code", "is still in the source language"
+_SHORT, _LOOP, _ENDLESS, _EMPTY = "is far too short", "repeats itself", "does not end", "is empty"
+# From the sound output to the worst. A span that has no place is put back all the same.
+_DOUBTS = (None, NO_PLACE, COPY, _SHORT, _LOOP, _ENDLESS, _EMPTY)
+
+
+def gravity(doubt: str | None) -> int:
+    return _DOUBTS.index(doubt)
+
 
 def doubt_about(output: Tokens, source: Tokens, complete: bool = True) -> str | None:
     if not complete:
-        return "does not end"
+        return _ENDLESS
     if not output:
-        return "is empty"
+        return _EMPTY
     if len(source) >= _TELLING_TOKENS and len(output) < _SHORTEST * len(source):
-        return "is far too short"
+        return _SHORT
     if len(output) - len(set(output)) < _LOOP_TOKENS * (1 - 1 / _LOOP_REPEATS):  # Too few recur for any loop.
         return None
     repeats = _most_repeats(output, _LOOP_TOKENS)
     if repeats >= _LOOP_REPEATS and repeats > 2 * _most_repeats(source, 0):
-        return "repeats itself"
+        return _LOOP
     return None
 
 

@@ -13,12 +13,12 @@ from docmt.errors import UserError
 from docmt.models.checkpoint import load_model
 from docmt.models.memory.model import MemoryModel
 from docmt.models.memory.text import Text
-from docmt.models.packing import pack, positions_in, to_device
+from docmt.models.packing import pack, to_device
 from docmt.progress import track
 from docmt.translation.translator import Translator
 from docmt.vocabulary.layout import Tokens
 from docmt.vocabulary.vocabulary import Side
-from docmt.windows import WINDOW_TOKENS, offsets_of
+from docmt.windows import WINDOW_TOKENS, offsets_of, ranges
 
 _BATCH_TOKENS = 4096
 _LOGIT_ROWS = 256
@@ -104,7 +104,7 @@ class Likelihood:
         states = self._states(batch, inputs)  # [input tokens, d]
         wanted = pack(labels, self.device)
         first_scored = offsets_of([*map(len, inputs)])[1:] - wanted.lengths
-        rows = to_device(np.repeat(first_scored, wanted.lengths) + positions_in(wanted.lengths), self.device)
+        rows = to_device(ranges(first_scored, wanted.lengths), self.device)
         slices = zip(states[rows].split(_LOGIT_ROWS), wanted.tokens.split(_LOGIT_ROWS), strict=True)
         losses = torch.cat([F.cross_entropy(self.model.logits(part), ids, reduction="none") for part, ids in slices])
         return (-np.add.reduceat(losses.cpu().double().numpy(), offsets_of(wanted.lengths)[:-1])).tolist()

@@ -1,28 +1,37 @@
 """Reading an input of `translate`, and telling which of a folder's files are text to translate."""
 
+import io
+import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import accumulate, chain, islice
 from pathlib import Path
 from typing import cast
 
 from docmt.choices import Format, InputFormat
 from docmt.document import Document
+from docmt.endings import ending, format_of, markup_format_of, remedy_if_unread
 from docmt.errors import UserError
 from docmt.files import read_bytes
-from docmt.formats import format_of, read_file, share_boundaries
+from docmt.formats import CORPUS_ROOTS, READERS, read_file, share_boundaries
 from docmt.formats.base import CorpusFile
+from docmt.formats.content import Content
 from docmt.formats.fields import ANY_REGION, Regions
+from docmt.formats.safe_xml import root_tag
 from docmt.languages import find_language
-from docmt.markup import MARKUP_READERS, markup_format_of
+from docmt.markup import MARKUP_READERS
 from docmt.progress import log
 from docmt.translation.tasks import Task
 
 # A file with one of these endings is as likely to be a program's settings or data as a corpus.
 _MAYBE_CORPORA = (".csv", ".json", ".jsonl", ".parquet", ".tsv", ".xml")
-_OFFICE_ENDINGS = (".doc", ".docx", ".epub", ".odt", ".pdf", ".ppt", ".pptx", ".rtf")
+# A corpus shows its languages within so many lines, titles included.
+_OPENING_LINES = 20
 # Programs read these.
 _SETTINGS = re.compile(
-    r"(?i)(.*requirements.*|constraints|cmakelists|robots|ads|humans|security|runtime|licen[cs]e.*)\.txt"
+    r"(?i)(((build|ci|dev|docs?|lint|tests?)[-_.])?requirements([-_.]\w+)?|constraints|cmakelists|robots|ads|humans"
+    r"|security|runtime|licen[cs]e.*)\.txt"
 )
 
 
@@ -50,17 +59,21 @@ def read_input(task: Task, reading: Reading, source: str) -> tuple[CorpusFile, l
         file = _read(path, reading)
         file.check_holds(source, "Give the source file, or name its language with --src.")
     except UserError:
-        if not (unnamed and unnamed.suffix.lower() in _MAYBE_CORPORA):
+        if not (unnamed and unnamed.suffix.lower() in _MAYBE_CORPORA) or _starts_as_corpus(path, source):
             raise
         log.warning("%s is no corpus in %s, so it is copied. Give it by name to see why.", path, source)
         return None
     share_boundaries([file], reading.docs)
-    return file, file.documents(source)
+    documents = file.documents(source)
+    if file.segments_stand_apart:
+        lines = (zip(document.segments, document.segment_lines, strict=True) for document in documents)
+        documents = [Document(None, [segment], line, [line]) for segment, line in chain.from_iterable(lines)]
+    return file, documents
 
 
 def _read(path: Path, reading: Reading) -> CorpusFile:
-    if not reading.format and path.suffix.lower() in _OFFICE_ENDINGS:
-        raise UserError(f"{path}: docmt does not read {path.suffix} files. Save it as HTML, Markdown or plain text.")
+    if not reading.format and (remedy := remedy_if_unread(path)):
+        raise UserError(f"{path}: docmt does not read {ending(path)} files. {remedy}")
     if (name := reading.format or markup_format_of(path)) in MARKUP_READERS:
         return MARKUP_READERS[name](str(path), read_bytes(path))
     return read_file(path, cast(Format | None, name), reading.doc_id, reading.regions)
@@ -72,5 +85,19 @@ def _may_be_text(path: Path, source: str) -> bool:
         return False
     if format_of(path) != "text":
         return bool(format_of(path) or markup_format_of(path))
-    ending = Path(path.name.lower().removesuffix(".gz")).suffix[1:]
-    return ending in ("txt", "text", "src") or find_language(ending) == source
+    return ending(path) in (".txt", ".text", ".src") or find_language(ending(path)[1:]) == source
+
+
+def _starts_as_corpus(path: Path, source: str) -> bool:
+    """This tells a corpus with a damaged row or the wrong encoding from other data."""
+    if ending(path) == ".xml":
+        with suppress(UserError):
+            return root_tag(Content(str(path), path)) in CORPUS_ROOTS
+    with path.open("rb") as stream:
+        text = io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), errors="replace")
+        openings = [*accumulate(islice(text, _OPENING_LINES))]
+    for opening in openings:
+        with suppress(UserError):
+            if source in READERS[format_of(path) or "text"](str(path), opening.encode()).languages:
+                return True
+    return False

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from docmt.errors import UserError
+from docmt.errors import UserError, first_line
 from docmt.files import read_bytes
 from docmt.progress import waiting
 from docmt.vocabulary import deltalm
@@ -99,7 +99,7 @@ def _download_settings(model: str) -> Path:
         with disable_progress_bars(), waiting(f"Asking the hub for {model}"):
             return Path(snapshot_download(model, allow_patterns=["*.json", "*.model", "*.spm"], ignore_patterns="*/*"))
     except Exception as error:  # The hub client passes on the errors of whichever HTTP library it uses.
-        cause = str(error).strip().partition("\n")[0]
+        cause = first_line(error)
         raise UserError(
             f'Cannot reach the model "{model}": there is no such folder, and the hub did not deliver it '
             f"({cause}). Check the name, the network and `hf auth login`, or give a local folder. "

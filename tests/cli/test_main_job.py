@@ -20,7 +20,7 @@ def test_a_tiny_model_learns_to_use_context(toy_data, tmp_path):
     assert (train["documents"], train["sentences"], train["aux"]) == (300, 1200, {"fr": 1200})
 
     without_compiler = os.environ | {"CC": "false", "CXX": "false", "TORCH_EXTENSIONS_DIR": str(tmp_path / "built")}
-    options = "--max-updates", 450, "--batch-tokens", 250, "--aux-share", 0.25, "--final-aux-share", 0.05
+    options = "--max-updates", 450, "--batch-tokens", 250
     result = docmt("train", toy_data, "--out", run, *options, env=without_compiler)
     assert result.stdout.startswith("Model")
     assert "450/450 updates, done in" in result.stderr and "\x1b" not in result.stderr
@@ -42,6 +42,12 @@ def test_a_tiny_model_learns_to_use_context(toy_data, tmp_path):
     plain = "<d>\n the cat waits .\nit is red .\n\nthe book waits .\nit is red .\n"
     expected = "<d>\n die Katze wartet .\nsie ist rot .\n\ndas Buch wartet .\nes ist rot .\n"
     assert docmt("translate", run, stdin=plain).stdout == expected
+    assert "has learnt en to de, not en to fr" in refusal("translate", run, "--tgt", "fr", stdin="the dog\n")
+
+
+def test_an_auxiliary_that_is_trained_to_the_end_can_be_translated_into(toy_data, tmp_path):
+    options = "--max-updates", 450, "--batch-tokens", 250, "--aux-share", 0.25, "--final-aux-share", 0.05
+    docmt("train", toy_data, "--out", run := tmp_path / "run", *options)
     xml = '<srcset srclang="english"><doc docid="1"><seg> the moon waits . </seg><seg>it is sad .</seg></doc></srcset>'
     french = docmt("translate", run, "--format", "xml", "--tgt", "French", stdin=xml).stdout
     assert 'trglang="french"' in french and "<seg> la lune attend . </seg><seg>elle est triste .</seg>" in french

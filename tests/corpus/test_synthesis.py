@@ -46,7 +46,7 @@ def test_synthesis_fills_gaps_in_training_alone_and_resumes(tmp_path, hub, asked
 def test_a_copy_with_synthetic_auxiliaries_keeps_the_main_pair(tmp_path, hub):
     files = write_splits(tmp_path, train=[TALK | {"fr": ["Un.", "Deux.", "Trois."]}], dev=DEV)
     prepare(tmp_path / "data", files, INTO_ENGLISH, T5, 1)
-    with_synthetic_auxiliaries(tmp_path / "data", tmp_path / "copy")
+    with_synthetic_auxiliaries(tmp_path / "data", tmp_path / "copy", Dataset(tmp_path / "data").info.model)
     copy = stored_text(tmp_path / "copy", T5)
     assert (copy["en", "target"], copy["fr", "target"][::2]) == (TALK["en"], ["La maison est rouge.", ""])
     assert Dataset(tmp_path / "copy").info.content != Dataset(tmp_path / "data").info.content

@@ -121,6 +121,12 @@ def test_commas_in_a_sentence_make_no_header(separator, line, title):
     assert segments(Table("f", text.encode())) == [["Eins, zwei", line], ["Drei, vier"]]
 
 
+@pytest.mark.parametrize("below", ["", "Bye,Tschüss\n"])
+def test_a_row_with_a_stray_comma_is_an_error_and_no_header(below):
+    with pytest.raises(UserError, match="f:3: the row has 3 cells"):
+        Table("f", f"en,de\nHello,Hallo\nYes, sir,Ja\n{below}".encode())
+
+
 def test_commas_in_a_sentence_give_no_header_to_a_table_without_one():
     text = "Hello.\tHallo.\nIn French, German, or so.\tJa, gut.\nBye, you.\tTschüss.\n"
     assert segments(Table("x.en-de.tsv", text.encode())) == [["Hallo.", "Ja, gut.", "Tschüss."]]

@@ -8,7 +8,8 @@ from functools import partial
 import pytest
 
 from docmt import UserError
-from docmt.markup import MARKUP_READERS, markup_format_of
+from docmt.endings import markup_format_of
+from docmt.markup import MARKUP_READERS
 from tests.commands import docmt
 from tests.markup.structure import elements, render
 from tests.markup.test_subtitles import assert_same_cues

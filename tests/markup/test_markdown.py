@@ -39,6 +39,7 @@ def translated(text, rewrite=str.upper, kind=Markdown):
         ("---\ntitle: 'It''s'\nlayout: home\ndescription: >\n  One\n  two\n---\nBody", ["It's", "One two", "Body"]),
         ('+++\ntitle = "A \\"b\\""\nslug = "c"\n+++\nBody', ['A "b"', "Body"]),
         ("---\n\nhero: &h\n  text: A\n  link: b\nfeatures: [{details: C}, *h]\ntext: d\n---", ["A", "C"]),
+        ('+++\nsummary = """\nA "b"\nc"""\nraw = \'\'\'\ntitle = "d"\n\'\'\'\n+++', ['A "b" c']),
         ("\n---\nTitle: A\n---", ["A"]),
         ("Use `$$` here.\n\nMore\n\n```\necho $$\nkept\n```", ["Use {m1} here.", "More"]),
         ("Open { a.\n\nMore\n\nb } c", ["Open { a.", "More", "b } c"]),

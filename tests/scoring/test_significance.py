@@ -93,3 +93,10 @@ def test_the_interval_of_few_documents_holds_the_true_difference(documents):
 
 def test_about_one_chance_difference_in_twenty_is_starred():
     assert 0.03 < np.mean([score.is_significant for score in chance_differences(60, 600)]) < 0.075
+
+
+def test_the_tables_and_the_json_give_the_same_verdict():
+    noise = np.random.default_rng(0).normal(50, 5, 40)
+    board = compare([mean_measure(np.stack([noise, noise[::-1], noise + 1]))], {"a": [0], "b": [1], "c": [2]})
+    assert [record["metrics"]["mean"].get("significant") for record in board.records()] == [None, False, True]
+    assert [scores["mean"].shown("difference").count("*") for scores in board.scores.values()] == [0, 0, 1]

@@ -10,6 +10,8 @@ import sys
 
 import pytest
 
+from docmt.errors import UserError
+from docmt.training.cluster import local_ranks
 from docmt.training.launch import RENDEZVOUS_VARIABLE, slurm_variables
 from docmt.training.loop import train
 from tests import parity
@@ -67,3 +69,20 @@ def test_slurm_tasks_meet_at_the_first_host():
     variables = slurm_variables(step | {"SLURM_STEP_NODELIST": "gpu[03-05,09],big1"})
     assert list(variables.values()) == ["9", "16", "1", "gpu03", "23456"]
     assert slurm_variables(step | {"SLURM_STEP_NUM_TASKS": "1"}) == slurm_variables(step | {"RANK": "0"}) == {}
+
+
+@needs_two_ranks
+def test_a_gradient_that_is_larger_than_deepspeeds_bucket_is_reduced_too(small_dataset, tmp_path):
+    """M2M100's embedding is."""
+    dataset, config = small_dataset("scratch:tiny"), tmp_path / "small-bucket.json"
+    config.write_text('{"zero_optimization": {"stage": 2, "reduce_bucket_size": 1000}}')
+    train(dataset, tmp_path / "one", SETTINGS)
+    train_under("devices", dataset, tmp_path / "two", SETTINGS | {"ds_config": str(config)})
+    assert_same_training(tmp_path / "two", tmp_path / "one")
+
+
+def test_gpus_whose_driver_is_too_old_are_refused_and_not_passed_over(monkeypatch):
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 8)
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    with pytest.raises(UserError, match="fits their driver"):
+        local_ranks(None)

@@ -6,7 +6,7 @@ from safetensors.torch import load_file
 
 from docmt.corpus.dataset import Dataset
 from docmt.training.loop import train
-from docmt.training.verdict import choose_context, judge, openings
+from docmt.training.verdict import choose_context, judge, no_worse_than, openings
 from docmt.vocabulary.card import Trial
 
 
@@ -19,6 +19,16 @@ def test_context_is_given_up_or_widened_only_for_a_clear_gain(one, none, three, 
     trials = [Trial(model="trained", context=way[0], sentences=way[1], d_bleu=score) for way, score in scores.items()]
     assert choose_context(trials, segments=2_000) is trials[expected]
     assert choose_context(trials, segments=100) is trials[0]
+
+
+@pytest.mark.parametrize(
+    ("window", "none", "loss_has_risen", "expected"),
+    [(32.1, 32.3, True, 1), (31.9, 32.15, True, 2), (31.9, 31.8, False, 0), (32, 32, False, 1), (32, 32, True, 0)],
+)
+def test_the_starting_model_is_kept_only_if_it_beats_every_trained_one(window, none, loss_has_risen, expected):
+    scores = [("starting", "none", 32), ("trained", "window", window), ("trained", "none", none)]
+    trials = [Trial(model=model, context=context, sentences=1, d_bleu=score) for model, context, score in scores]
+    assert choose_context(no_worse_than(trials[0], trials[1:], loss_has_risen), 2_000) is trials[expected]
 
 
 def test_a_part_of_dev_comes_from_the_openings_of_many_documents():

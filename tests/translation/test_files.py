@@ -77,9 +77,46 @@ def test_a_doubt_is_reported_in_a_file_whose_name_is_not_utf_8(checkpoints):
     assert not failures and doubt["file"] == "caf\ufffd.txt"
 
 
-def test_an_office_file_is_refused_as_what_it_is(checkpoints):
-    Path("in.DOCX").write_bytes(b"PK\x03\x04\xff")
-    assert "does not read .DOCX files" in run(echoing(checkpoints, "none"), "in.DOCX")[0][0]
+@pytest.mark.parametrize(("name", "remedy"), [("in.DOCX", "as HTML"), ("in.sbv", "as SRT"), ("in.po", "as TMX")])
+def test_a_file_that_would_be_spoilt_as_plain_text_is_refused_as_what_it_is(name, remedy, checkpoints):
+    Path(name).write_text("0:00:01.000,0:00:02.000\nthe dog\n")
+    [failure], _ = run(echoing(checkpoints, "none"), name)
+    assert f"does not read {name[2:].lower()} files" in failure and remedy in failure
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("t.csv", b"Our terms\nen,de\nHello,Hallo\nYes, sir,Ja\n", "t.csv:4: the row has 3 cells"),
+        ("t.csv", b"en,de\nsweet,s\xfc\xdf\n", "Windows-1252"),
+        ("t.jsonl", '{"en": "the dog"}\n{"en": \n'.encode("utf-16"), "t.jsonl:2: not valid JSON"),
+        ("t.xml", b"<mteval><srcset><doc><seg>a & b", "not well-formed"),
+        ("t.csv", b"id,age\n1,2,3\n", None),
+        ("t.csv", b"name,price\ns\xfc\xdf,3\n", None),
+        ("t.json", b'// Settings\n{\n"locale": "en"\n}', None),
+        ("t.xml", b'---\n---\n<feed xml:lang="en"/>', None),
+    ],
+)
+def test_a_damaged_corpus_in_a_folder_fails_but_other_damaged_data_is_copied(name, content, cause, checkpoints):
+    Path("x", name).write_bytes(content)
+    failures, _ = run(echoing(checkpoints, "none"))
+    assert [cause in failure for failure in failures] == [True] * bool(cause)
+    assert tree("out").get(name) == (None if cause else content)
+
+
+def test_prose_about_requirements_is_translated(checkpoints):
+    for name in ("system-requirements", "requirements-dev", "dev_requirements"):
+        Path("x/deep", f"{name}.txt").write_text(f"the {name}\n")
+    run(translator := echoing(checkpoints, "none"), "x/deep")
+    assert len(translator._engine.requests) == 3
+
+
+@pytest.mark.parametrize(("field", "has_context"), [("doc_id", False), ("id", True), ("note", True)])
+def test_rows_of_different_documents_are_no_context_for_each_other(field, has_context, checkpoints):
+    Path("t.csv").write_text(f"{field},en\na,the dog\nb,the cat\n")
+    run(translator := echoing(checkpoints, "window"), "t.csv", "out.csv")
+    assert any(request.may_be_empty for request in translator._engine.requests) == has_context
+    assert Path("out.csv").read_text() == f"{field},en,de\na,the dog,the dog\nb,the cat,the cat\n"
 
 
 def test_a_folder_keeps_its_shape_and_other_files_are_copied(checkpoints):
@@ -95,10 +132,14 @@ def test_a_folder_keeps_its_shape_and_other_files_are_copied(checkpoints):
     assert Path("out/run.py").stat().st_mode == Path("x/run.py").stat().st_mode
 
 
-def test_an_earlier_translation_within_the_folder_is_no_input(checkpoints):
+def test_an_earlier_translation_within_the_folder_is_no_input(checkpoints, caplog):
     originals = tree("x")
+    caplog.set_level("INFO", "docmt")
     for output in ("x/de", "x/other"):
         assert run(echoing(checkpoints, "none"), output=output) == ([], []) and tree(output) == originals
+    assert "Left out 2 files" in caplog.text
+    with pytest.raises(UserError, match="Every file is docmt's own translation"):
+        run(echoing(checkpoints, "none"), "x/de")
 
 
 def test_a_bad_file_stops_no_other_and_a_rerun_does_only_what_is_left(checkpoints):

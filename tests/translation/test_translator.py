@@ -173,6 +173,15 @@ def test_an_output_without_its_stand_in_is_searched_again(checkpoints):
     assert (translation.documents, translation.doubts) == ([["the dog is {a} here"]], {})
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_of_two_doubtful_outputs_the_less_spoilt_stands(checkpoints, order):
+    translator = echoing(checkpoints, "none", lambda _: next(answers))
+    [without] = translator.vocabulary.encode(["the dog"], "target")
+    answers = iter([Hypothesis(without, True), Hypothesis([9] * 20, False)][::order])
+    translation = translator.translate([["dog {a}"]])
+    assert translation.documents == [["the dog {a}"]] and "has no place" in translation.doubts[0]
+
+
 def test_a_repetition_that_the_source_has_is_no_loop(checkpoints):
     translation = echoing(checkpoints, "none").translate([["no, " * 9 + "no"]])
     assert not translation.doubts and not translation.sentences[0].retried

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from docmt.models.packing import pack, positions_in, to_device
+from docmt.models.packing import pack, to_device
 from docmt.models.transformer import Mixes, Transformer
 from docmt.vocabulary.layout import Layout, Tokens
-from docmt.windows import Integers, offsets_of
+from docmt.windows import Integers, offsets_of, ranges
 
 _SENTENCES_PER_PASS = 64
 
@@ -68,5 +68,5 @@ def _words_only(states: Tensor, lengths: Integers, first: int, sentences: list[T
     """Leaves out tags, prompts and the end token. In each sequence, the words start at `first`."""
     words = np.array([*map(len, sentences)])
     kept = words.clip(min=1)
-    index = np.repeat(offsets_of(lengths)[:-1] + first, kept) + positions_in(kept)
+    index = ranges(offsets_of(lengths)[:-1] + first, kept)
     return Memory(states[to_device(index, states.device)], kept, words == 0)

@@ -9,7 +9,7 @@ import numpy as np
 from docmt.pages import render_page
 from docmt.scoring.comparison import Comparison
 from docmt.scoring.measures import Measure
-from docmt.scoring.scoreboard import SIGNIFICANT, Scoreboard
+from docmt.scoring.scoreboard import Scoreboard
 from docmt.staging import write_text
 
 
@@ -26,7 +26,6 @@ def write_page(
         __name__,
         boards=boards,
         comparison=comparison,
-        significant=SIGNIFICANT,
         # The script parses a text only once it is shown.
         texts=[text.documents for text in (*comparison.systems, *given)],
         index={

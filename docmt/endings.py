@@ -1,0 +1,51 @@
+"""What the ending of a file's name says about its format. Any other is plain text, which often ends in a language."""
+
+from pathlib import Path
+
+from docmt.choices import Format, MarkupFormat
+
+_OF_CORPORA: dict[Format, str] = {
+    "tsv": ".tsv",
+    "csv": ".csv",
+    "jsonl": ".json .jsonl .ndjson",
+    "parquet": ".parquet",
+    "xml": ".xml",
+    "sgml": ".sgm .sgml",
+    "tmx": ".tmx",
+}
+_OF_MARKUP: dict[MarkupFormat, str] = {
+    "markdown": ".md .markdown .mdown .mkd .qmd .rmd",
+    "mdx": ".mdx",
+    "html": ".html .htm .xhtml",
+    "srt": ".srt",
+    "vtt": ".vtt",
+}
+# Read as plain text, these would have their markup translated or scored. Each group has its remedy.
+_UNREAD = {
+    "Save it as HTML, Markdown or plain text.": ".adoc .doc .docx .epub .ipynb .odt .pdf .ppt .pptx .rst .rtf .tex",
+    "Save it as SRT or WebVTT.": ".ass .dfxp .sbv .ssa .sub .ttml",
+    "Save it as CSV.": ".arrow .ods .xls .xlsx",
+    "Save it as TMX or CSV.": ".po .pot .sdlxliff .xlf .xliff .yaml .yml",
+    "Unpack it first.": ".7z .bz2 .tar .tgz .xz .zip .zst",
+}
+
+
+def ending(path: Path) -> str:
+    """In small letters, and before any `.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def format_of(path: Path) -> Format | None:
+    """None for a file that is no corpus."""
+    if remedy_if_unread(path) or any(ending(path) in endings.split() for endings in _OF_MARKUP.values()):
+        return None
+    return next((name for name, endings in _OF_CORPORA.items() if ending(path) in endings.split()), "text")
+
+
+def markup_format_of(path: Path) -> MarkupFormat | None:
+    """Unlike a corpus, such a document is not read through gzip."""
+    return next((name for name, endings in _OF_MARKUP.items() if path.suffix.lower() in endings.split()), None)
+
+
+def remedy_if_unread(path: Path) -> str | None:
+    return next((remedy for remedy, endings in _UNREAD.items() if ending(path) in endings.split()), None)
