@@ -3,8 +3,8 @@
     python -m benchmarks.translate shape                     random weights in M2M100-418M's shape, fixed lengths
     python -m benchmarks.translate text data/test.jsonl      t5-small on real documents, with each side's d-BLEU
 
-Models are loaded and warmed up before the clock starts. Every peer is timed at each of its listed settings, and
-on a CPU once more with the allocator tuned as docmt tunes it.
+Models are loaded and warmed up before the clock starts. Every peer is timed at each of its listed settings, with the
+allocator tuned as docmt tunes it. The sides take turns, and each is shown at its best round.
 """
 
 import argparse
@@ -62,6 +62,7 @@ def parse_arguments() -> argparse.Namespace:
     text.add_argument("--ct2-batches", type=int, nargs="*", help="source tokens")
     text.add_argument("--generate-batches", type=int, nargs="*", help="segments")
     text.add_argument("--generate-dtypes", nargs="+")
+    text.add_argument("--rounds", type=int, default=3)
     text.set_defaults(job=time_text, beam=4, **TEXT_DEFAULTS[DEVICE])
     return parser.parse_args()
 
@@ -106,29 +107,28 @@ def time_shape(arguments: argparse.Namespace, work: Path) -> None:
 def time_text(arguments: argparse.Namespace, work: Path) -> None:
     file = read_file(arguments.corpus)
     sources, references = ([doc.segments for doc in file.documents(code)] for code in arguments.languages)
-    segments, rows = sum(map(len, sources)), []
+    segments, sides = sum(map(len, sources)), [*docmt_sides(arguments), *peer_sides(arguments, work / "ct2")]
+    keep_freed_memory()
 
-    def measure(sides: Sides, remark: str = "") -> None:
-        for name, setting, side in sides:
-            side([sources[0][:4]])
-            cpu_started = time.process_time()
-            seconds, outputs = timed(partial(side, sources))
-            cpu_seconds = time.process_time() - cpu_started
-            bleu = corpus_bleu([*map(" ".join, outputs)], [[*map(" ".join, references)]]).score
-            rows.append((name, setting + remark, seconds, cpu_seconds, bleu))
-            console.print(f"{name}, {setting}{remark}: {seconds:.1f} s")
+    def measure(
+        name: str, setting: str, side: Callable[[Documents], Documents]
+    ) -> tuple[str, str, float, float, float]:
+        side([sources[0][:4]])
+        cpu_started = time.process_time()
+        seconds, outputs = timed(partial(side, sources))
+        cpu_seconds = time.process_time() - cpu_started
+        console.print(f"{name}, {setting}: {seconds:.1f} s")
+        bleu = corpus_bleu([*map(" ".join, outputs)], [[*map(" ".join, references)]]).score
+        return name, setting, seconds, cpu_seconds, bleu
 
-    measure(peer_sides(arguments, work / "plain"))  # First, since the tuning lasts for the process.
-    measure(docmt_sides(arguments))
-    if DEVICE == "cpu":
-        keep_freed_memory()
-        measure(peer_sides(arguments, work / "tuned"), ", tuned allocator")
+    rounds = [[*itertools.starmap(measure, sides)] for _ in range(arguments.rounds)]
+    rows = [*map(min, zip(*rounds, strict=True))]
     ours = next(seconds for name, _, seconds, *_ in rows if name == "docmt")
     cells = [
         [name, setting, f"{segments / seconds:.1f}", f"{seconds / ours:.2f}x", f"{cpu_seconds:.1f}", f"{bleu:.2f}"]
         for name, setting, seconds, cpu_seconds, bleu in rows
     ]
-    note = f"{arguments.model}, beam {arguments.beam}, {segments:,} segments"
+    note = f"{arguments.model}, beam {arguments.beam}, {segments:,} segments, best of {arguments.rounds}"
     print_table(["Side", "Setting", "Segments/s", "Time", "CPU s", "d-BLEU"], cells, [note, hardware("ctranslate2")])
 
 
