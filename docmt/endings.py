@@ -21,11 +21,16 @@ _OF_MARKUP: dict[MarkupFormat, str] = {
     "vtt": ".vtt",
 }
 # Read as plain text, these would have their markup translated or scored. Each group has its remedy.
-_UNREAD = {
-    "Save it as HTML, Markdown or plain text.": ".adoc .doc .docx .epub .ipynb .odt .pdf .ppt .pptx .rst .rtf .tex",
-    "Save it as SRT or WebVTT.": ".ass .dfxp .sbv .ssa .sub .ttml",
+_UNREAD_PROSE = {
+    "Save it as HTML, Markdown or plain text.": (
+        ".adoc .dita .doc .docx .epub .ipynb .odt .pdf .ppt .pptx .rst .rtf .tex"
+    ),
+    "Save it as SRT or WebVTT.": ".ass .dfxp .lrc .sbv .smi .ssa .sub .ttml",
+    "Save it as TMX or CSV.": ".po .pot .resx .sdlxliff .strings .xlf .xliff",
+}
+_UNREAD = _UNREAD_PROSE | {
     "Save it as CSV.": ".arrow .ods .xls .xlsx",
-    "Save it as TMX or CSV.": ".po .pot .sdlxliff .xlf .xliff .yaml .yml",
+    "Save its text as CSV or plain text.": ".ini .js .php .properties .py .svg .toml .yaml .yml",
     "Unpack it first.": ".7z .bz2 .tar .tgz .xz .zip .zst",
 }
 
@@ -37,7 +42,7 @@ def ending(path: Path) -> str:
 
 def format_of(path: Path) -> Format | None:
     """None for a file that is no corpus."""
-    if remedy_if_unread(path) or any(ending(path) in endings.split() for endings in _OF_MARKUP.values()):
+    if remedy_if_unread(path) or markup_format_of(path):
         return None
     return next((name for name, endings in _OF_CORPORA.items() if ending(path) in endings.split()), "text")
 
@@ -48,4 +53,10 @@ def markup_format_of(path: Path) -> MarkupFormat | None:
 
 
 def remedy_if_unread(path: Path) -> str | None:
+    if path.suffix.lower() == ".gz" and markup_format_of(path.with_suffix("")):
+        return "Unpack it first."
     return next((remedy for remedy, endings in _UNREAD.items() if ending(path) in endings.split()), None)
+
+
+def is_unread_prose(path: Path) -> bool:
+    return remedy_if_unread(path) in _UNREAD_PROSE

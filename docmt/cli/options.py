@@ -9,7 +9,7 @@ from docmt.choices import SignificanceTest
 
 DataArgument = Annotated[Path, Argument(metavar="DATA", help="A folder written by `prepare`.")]
 ModelArgument = Annotated[str, Argument(metavar="MODEL", help="A RUN, a transformers folder or a hub name.")]
-AnyDirectionOption = Annotated[bool, Option("--any-direction", help="Try a direction that the RUN has not learnt.")]
+AnyDirectionOption = Annotated[bool, Option("--any-direction", help="Try a direction that the model has not learnt.")]
 
 MetricOption = Annotated[
     list[str] | None,

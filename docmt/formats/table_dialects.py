@@ -9,7 +9,8 @@ from itertools import islice
 
 from docmt.formats.base import NotACorpusError
 from docmt.formats.content import Content
-from docmt.formats.fields import Regions, named_pair, text_fields
+from docmt.formats.fields import Regions, is_document_field, named_pair, text_fields
+from docmt.languages import find_language
 
 _MOST_TITLE_LINES, _LINES_SAMPLED = 20, 1_000
 # In TSV, a cell that a spreadsheet quoted for the quotation marks in it, and marks that no spreadsheet leaves so.
@@ -36,15 +37,16 @@ def find_header(content: Content, regions: Regions) -> Header:
     pair, headers = named_pair(content.name), []
     # The order decides only for a table of one column.
     for separator in ",;\t|" if ".csv" in content.name.lower() else "\t,;|":
-        if possible := list(_possible_headers(lines[:_MOST_TITLE_LINES], separator, pair, regions)):
+        needs_none = pair and separator == "\t" and next(filter(str.strip, lines), "").count("\t") == 1
+        if possible := list(_possible_headers(lines, separator, pair, regions, titles_are_marked=bool(needs_none))):
             headers.append(max(possible, key=lambda header: _claim(header, lines)))
-        elif pair and separator == "\t" and next(filter(str.strip, lines), "").count("\t") == 1:
+        elif pair and needs_none:
             headers.append(Header(0, "\t", list(pair), {pair[0]: [0], pair[1]: [1]}))
     if headers:
         return max(headers, key=lambda header: _likelihood(header, lines))
     raise NotACorpusError(
         f"{content.name}: no header names a language. Start the table with a row such as `doc,en,de`, "
-        "or give a TSV of two columns a name such as news.en-de.tsv."
+        "or name the file as in news.en-de.tsv if it has `source` and `target`, or is a TSV of two columns."
     )
 
 
@@ -65,21 +67,32 @@ def is_quoted(content: Content, header: Header) -> bool:
 
 
 def _possible_headers(
-    lines: list[str], separator: str, pair: tuple[str, str] | None, regions: Regions
+    lines: list[str], separator: str, pair: tuple[str, str] | None, regions: Regions, titles_are_marked: bool
 ) -> Iterator[Header]:
-    """Rows that name languages and have nothing but titles above them."""
-    widest, may_follow_titles = 0, True
-    for number, line in enumerate(lines, start=1):
-        names = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        width = sum(bool(name.strip()) for name in names)
+    """Rows that name languages and have nothing but titles above them.
+
+    A title is narrower than the table, or marked by a colon as in `Project:,Manual`. Unless `titles_are_marked`, any
+    line may be one if the header leaves no doubt.
+    """
+    rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines[:_MOST_TITLE_LINES]]
+    widest, after_gap = 0, False
+    for number, names in enumerate(rows, start=1):
+        filled = [name for name in map(str.strip, names) if name]
         columns = text_fields(names, pair, regions)
+        is_plain = all(is_document_field(name) or text_fields([name], pair) for name in filled)
         wanted = len(columns.keys() & (pair or columns))
-        # Below lines as wide as itself, such as `Project:,Manual`, it takes two languages to tell it from text.
-        if wanted and (width > widest or (wanted > 1 and may_follow_titles)):
-            yield Header(number, separator, names, columns, is_padded=f"{separator} " in line)
-            may_follow_titles = False
-        may_follow_titles |= not width
-        widest = max(widest, width)
+        is_sure = wanted > 1 and (is_plain or after_gap) and not _lists_languages(columns, rows[number:])
+        if wanted and (len(filled) > widest or (is_sure and not titles_are_marked)):
+            yield Header(number, separator, names, columns, is_padded=f"{separator} " in lines[number - 1])
+            titles_are_marked |= len(columns) > 1
+        after_gap = not filled
+        widest = max(widest, 1 if filled and filled[0].endswith(":") else len(filled))
+
+
+def _lists_languages(columns: dict[str, list[int]], rows: list[list[str]]) -> bool:
+    """Whether one of the columns has a language in every row, so that the one on top is no more its name."""
+    values = ([row[number] for row in rows if row[number:]] for number, *_ in columns.values())
+    return any(all(map(find_language, column)) for column in values)
 
 
 def _claim(header: Header, lines: list[str]) -> tuple[bool, int, int]:

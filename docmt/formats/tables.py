@@ -25,7 +25,7 @@ class Table(RecordFile):
         by_empty_rows = not header.line and self._has_inner_empty_line()
         for document, rows in enumerate((rows for empty, rows in runs if not empty), start=1):
             for line, cells in rows:
-                if len(cells) > width and not _is_empty(cells[width:]):
+                if len(cells) > width and not self._ends_in_spare_separators(cells):
                     raise UserError(
                         f"{self.name}:{line}: the row has {len(cells)} cells, and the table has {width} columns. "
                         f"Put quotation marks around a cell that has {header.separator!r} in it."
@@ -88,6 +88,17 @@ class Table(RecordFile):
     @cached_property
     def _is_quoted(self) -> bool:
         return is_quoted(self._content, self._header)
+
+    def _ends_in_spare_separators(self, cells: list[str]) -> bool:
+        """Some programs end every row so. In a single row, it is rather a comma in the text that has shifted cells."""
+        header = self._header
+        is_cut_sentence = not header.is_padded and any(cell.startswith(" ") and cell.strip() for cell in cells[1:])
+        is_usual = len(cells) <= self._fewest_cells and not is_cut_sentence
+        return _is_empty(cells[len(header.names) :]) and (is_usual or header.separator == "\t")
+
+    @cached_property
+    def _fewest_cells(self) -> int:
+        return min(len(cells) for _, cells in self._rows() if not _is_empty(cells))
 
     def _has_inner_empty_line(self) -> bool:
         runs = groupby(self._content.lines(), lambda line: bool(line.strip()))

@@ -19,7 +19,13 @@ _TOML_STRING = "|".join(
     [r'"{3}(?s:[^"\\]|\\.|"(?!""))*+"{3,5}', r"'{3}(?:[^']|'(?!''))*+'{3,5}", r'"(?:[^"\\\n]|\\.)*+"', r"'[^'\n]*+'"]
 )
 # Every key's string is taken whole, so that no line within one passes for a setting.
-_TOML_SETTING = re.compile(rf"(?m)^[ \t]*+(?P<key>[\w.-]++) *= *(?P<value>{_TOML_STRING})")
+_TOML_SETTING = re.compile(
+    rf"""(?m)^[ \t]*+(?P<table>\[)|^[ \t]*+#.*"""
+    rf"""|(?:^|(?P<within>[{{,.]))[ \t]*+["']?(?P<key>[\w-]++)["']?[ \t]*+=[ \t]*+"""
+    rf"(?P<value>{_TOML_STRING})"
+)
+# Any space but that between paragraphs, or before a list's item.
+_SOFT_SPACE = re.compile(r"(?<!\s)(?![ \t]*+\n(?:[ \t]*+\n|[ \t]*+(?:[-*+]|\d++\.) ))\s++")
 # What YAML reads as the same string without quotes. One word could be a number, a date or `no`.
 _PLAIN = re.compile(r"[^\W\d_][\w,.!?()/'’-]*(?: [\w,.!?()/'’-]+)+")
 
@@ -27,8 +33,10 @@ _PLAIN = re.compile(r"[^\W\d_][\w,.!?()/'’-]*(?: [\w,.!?()/'’-]+)+")
 def read_front_matter(file: PassageFile) -> int:
     """Adds its passages, and returns where it ends."""
     if match := _TOML.match(file.source):
+        in_table = False
         for setting in _TOML_SETTING.finditer(file.source, *match.span(1)):
-            if setting["key"].lower() in _PROSE_KEYS:
+            in_table |= bool(setting["table"])
+            if (setting["key"] or "").lower() in (_NESTED_PROSE_KEYS if in_table or setting["within"] else _PROSE_KEYS):
                 _add(file, setting.start("value"), setting["value"], _toml_text(file, setting), needs_quotes=True)
         return match.end()
     if not (match := _YAML.match(file.source)):
@@ -70,7 +78,7 @@ def _prose_values(node: yaml.Node | None, keys: tuple[str, ...], seen: set[int])
 def _add(file: PassageFile, start: int, raw: str, text: str, needs_quotes: bool) -> None:
     if any(map(str.isalpha, text)):
         write = partial(_write_value, needs_quotes)
-        file.passages.append(Passage(start, start + len(raw), " ".join(text.split()), {}, write))
+        file.passages.append(Passage(start, start + len(raw), _SOFT_SPACE.sub(" ", text.strip()), {}, write))
 
 
 def _write_value(needs_quotes: bool, pieces: list[str | Markup]) -> str:

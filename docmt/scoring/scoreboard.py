@@ -104,7 +104,9 @@ def compare(
     tests: set[SignificanceTest] = {test}
     if documents < FEWEST_FOR_BOOTSTRAP and len(systems) > 1:
         tests.add("randomisation")
-        log.warning("With only %s, p cannot get below about %.2g.", counted(documents, unit), 2.0 ** (1 - documents))
+        least = 2.0 ** (1 - documents)
+        outcome = ", so no difference can be significant" * (least > _SIGNIFICANT)
+        log.warning("With only %s, p cannot get below about %.1g%s.", counted(documents, unit), least, outcome)
     columns = {
         measure.name: _column(measure, [measure.statistics[list(runs), part] for runs in systems.values()], tests)
         for measure in measures

@@ -86,6 +86,7 @@ class Workshop:
             runs = [member.run for member in cell.needs] if cell.variant.ensemble_of else [cell.run]
             first, *others = [self.model] if cell.variant is START else runs
             options = [f"--src={self.dataset.info.source}", f"--tgt={self.dataset.info.target}", "--overwrite"]
+            options += ["--any-direction"] * (cell.variant is START)
             options += [f"--ensemble={other}" for other in others]
             # The first member may default to its sentence model, which has no memory to average.
             options += ["--context=memory", "--average-memory"] * cell.variant.averages_memory

@@ -90,7 +90,10 @@ def _explain_end(run: Run, standing: Standing, settings: Settings, cluster: Clus
             f"{run.folder} was stopped after update {standing.update}, and cannot end at {settings.max_updates}. "
             f"To end it at once, give --max-updates {standing.update + 1}."
         )
-    log.info("%s has finished, after %d updates.", run.folder, standing.update)
+    log.info(
+        "%s has finished, after %d updates. --epochs or --max-updates extends it, and another --out starts anew.",
+        *(run.folder, standing.update),
+    )
 
 
 class Loop:

@@ -18,7 +18,7 @@ def choose_direction(
     if source == target:
         raise UserError(f"The source and the target are both {source}. Choose two languages with --src and --tgt.")
     vocabulary.layout(source, target)
-    if card and (source, target) not in card.directions and not any_direction:
-        trained = ", ".join(map(" to ".join, card.directions))
+    if (directions := vocabulary.location.directions) and (source, target) not in directions and not any_direction:
+        trained = ", ".join(map(" to ".join, directions))
         raise UserError(f"{name} has learnt {trained}, not {source} to {target}. Add --any-direction to try it anyway.")
     return source, target

@@ -1,6 +1,7 @@
 """Translating many files in one call. Each is finished on its own, and what is done is not done again."""
 
 import shutil
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from itertools import chain, islice
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from docmt.cache import digest, file_digest
 from docmt.document import Document
+from docmt.endings import ending, is_unread_prose, remedy_if_unread
 from docmt.errors import UserError, explain
 from docmt.files import stream_lines
 from docmt.formats.base import CorpusFile
@@ -36,6 +38,7 @@ class FileTranslation:
     def __init__(self, translator: Translator, reading: Reading, findings: Findings, overwrite: bool = False) -> None:
         self.translator, self.reading, self.findings, self.overwrite = translator, reading, findings, overwrite
         self._failures: list[str] = []
+        self._unread: dict[str, list[Path]] = defaultdict(list)
         self._skipped = self._copied = self._left_out = 0
 
     def run(self, tasks: Sequence[Task]) -> list[str]:
@@ -56,6 +59,9 @@ class FileTranslation:
             log.info("Skipped %s, done already. --overwrite translates anew.", counted(self._skipped, "file"))
         if self._copied:
             log.info("Copied %s unchanged.", counted(self._copied, "other file"))
+        for suffix, (first, *others) in self._unread.items():
+            more = f", like {counted(len(others), f'more {suffix} file')}" * bool(others)
+            log.warning("%s is not translated%s. %s", first, more, remedy_if_unread(first))
         if self._left_out == len(tasks):
             raise UserError(
                 f"Every file is docmt's own translation into another language than {self.translator.source}. "
@@ -91,6 +97,8 @@ class FileTranslation:
                     shutil.copyfileobj(original, copy)
                 shutil.copymode(task.input, task.output)
                 self._copied += 1
+                if is_unread_prose(task.input):
+                    self._unread[ending(task.input)].append(task.input)
         except (UserError, OSError) as error:
             self._failures.append(explain(error))
         return None

@@ -62,7 +62,8 @@ class Findings:
             if self.report:
                 self.report.write(doubt.model_dump_json().encode() + b"\n")
             if self.doubts <= _MOST_DOUBTS_SHOWN:
-                quoted = doubt.source.strip()[:_QUOTED_CHARACTERS]
+                quoted = doubt.source.strip()
+                quoted = quoted[:_QUOTED_CHARACTERS].rstrip() + "…" * (len(quoted) > _QUOTED_CHARACTERS)
                 log.warning('%s:%d: the translation of "%s" %s.', doubt.file, doubt.line, quoted, doubt.problem)
 
     def summarise(self) -> None:

@@ -8,7 +8,7 @@ from docmt.document import clean_segment
 from docmt.languages import word_space
 from docmt.sentences import split_sentences
 from docmt.translation.punctuation import widened
-from docmt.translation.spans import DECORATION, PROTECTED, Masked, mask
+from docmt.translation.spans import DECORATION, ESCAPE, PROTECTED, Masked, mask
 from docmt.translation.spelling import Lacks
 
 # Where to cut a sentence, best first: at a stop, after a clause, between words.
@@ -17,6 +17,7 @@ _BOUNDARIES = [
     re.compile(r"[,;:،–—]\s+|[，；：、]"),
     re.compile(r"\s+"),
 ]
+_AFTER_ESCAPE = re.compile(rf"(?<={ESCAPE})(?=.)")
 # A run of spans is one word to the model, but placing the tags among them takes the square of their number.
 _MOST_SPANS = 64
 
@@ -75,7 +76,8 @@ def halve(text: str) -> tuple[str, str]:
 
 def _sentences(text: str, language: str) -> list[str]:
     """Never cut inside a protected span."""
-    if len(found := split_sentences(text, language)) == 1:
+    found = [sentence for line in _AFTER_ESCAPE.split(text) for sentence in split_sentences(line, language)]
+    if len(found) == 1:
         return found
     inside = _inside_spans(text)
     cuts = [cut for cut in accumulate(map(len, found)) if cut not in inside]

@@ -20,13 +20,17 @@ MARKUP = rf"</?[A-Za-z][\w:-]*+(?:\s++[\w:-]++{_VALUE}(?:\s++[\w:-]++(?:{_VALUE}
 _EMOJI = r"(?:(?=\p{Emoji_Presentation}|\p{Emoji}\uFE0F|\p{Regional_Indicator})\X)++"
 _EMAIL = r"(?<![\w.+-])[A-Za-z0-9][\p{Latin}\d._+-]*+@[\p{Latin}\d-]++(?:\.[\p{Latin}\d-]++)++"
 _PLACEHOLDER = r"\{\{[^{}]*+\}\}|\$?\{[\w.:!-]*+\}|(?<!\d)%(?:\d+\$|\(\w+\))?[-+0#]?\d*(?:\.\d+)?[sdif](?![a-z])"
+_FORMATTED = r"\{\w++, *+(?:number|date|time)\b[^{}]*+\}"
+# As a program's strings write a line break or a tab. Before a small letter it may as well start a path or a command.
+ESCAPE = r"\\[nrt](?![a-z])"
+_BACKSLASHED = rf"(?:\b[A-Z]:)?(?!{ESCAPE})(?:\\{{1,2}}\w++(?:[.-]\w++)*+)++"
 # A terminal's colour codes, and other control characters that are no spaces. Tokenizers drop them unseen.
 _CONTROL = r"\x1b\[[\d;]*+m|[\x00-\x08\x0e-\x1b\x7f]"
 # A footnote's or a citation's mark. In "[t]he", the letter belongs to its word.
 _NOTE = r"\[\^?(?:\d{1,4}(?:[,–-] ?\d{1,4})*+|[a-z](?!\]\w))\]"
 # These are no part of a sentence's grammar, so at its edges they need not reach the model.
-DECORATION = regex.compile(f"{MARKUP}|{_EMOJI}|{_CONTROL}|{_NOTE}")
-PROTECTED = regex.compile("|".join([DECORATION.pattern, ADDRESS, _EMAIL, _PLACEHOLDER]))
+DECORATION = regex.compile(f"{MARKUP}|{_EMOJI}|{_CONTROL}|{ESCAPE}|{_NOTE}")
+PROTECTED = regex.compile("|".join([DECORATION.pattern, ADDRESS, _EMAIL, _PLACEHOLDER, _FORMATTED, _BACKSLASHED]))
 
 # Tokenizers drop some of these, which joins two words, and do not know others.
 _ODD_SPACE = regex.compile(r"[\t-\r\x1c-\x1f\x85\u2028\u2029]")

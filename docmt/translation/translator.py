@@ -107,6 +107,9 @@ class Translator:
             raise TypeError(
                 "translate takes a list of documents, each a list of strings; translate_text takes a string"
             )
+        for segment in chain.from_iterable(documents):
+            if not isinstance(segment, str):
+                raise TypeError(f"a segment must be a string, not {segment!r}")
         texts = Texts(chain.from_iterable(documents), self.source, self.target, self._passes)
         sentences, bounds = texts.sentences, texts.first_sentences[offsets_of([*map(len, documents)])]
         if self.context == "none":
@@ -122,6 +125,8 @@ class Translator:
 
     def translate_text(self, text: str) -> str:
         """Plain text, line for line. A blank line ends a document, and what stays doubtful is logged."""
+        if not isinstance(text, str):
+            raise TypeError("translate_text takes a string; translate takes a list of documents")
         file = PlainText("<text>", text.encode())
         documents = file.documents(self.source)
         translation = self.translate([document.segments for document in documents])

@@ -14,6 +14,7 @@ from docmt.vocabulary import deltalm
 from docmt.vocabulary.card import CARD_FILE, SENTENCE_FOLDER, MemoryDesign, ModelCard
 from docmt.vocabulary.families import Family, find_family
 
+_TRANSLATION_TASK = re.compile(r"translation_(\w\w)_to_(\w\w)")
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
 
@@ -38,6 +39,15 @@ class ModelLocation:
         return not self.config.get("feed_forward_proj", "").startswith("gated")
 
     @property
+    def directions(self) -> list[tuple[str, str]] | None:
+        """Those that it has learnt, if it says. The first T5 answers in German when it is asked for any other."""
+        if self.card:
+            return self.card.directions
+        # Later T5s have copied this list into their configs, and know more.
+        tasks = self.config.get("task_specific_params") or () if self.was_pretrained_with_dropout else ()
+        return [(found[1], found[2]) for task in tasks if (found := _TRANSLATION_TASK.fullmatch(task))] or None
+
+    @property
     def memory(self) -> MemoryDesign | None:
         return self.card.memory if self.card else None
 
@@ -56,6 +66,10 @@ def locate_model(model: str) -> ModelLocation:
         raise UserError(
             f"{model} holds no model: config.json is missing. "
             "Give a RUN, a transformers folder or a hub name. A RUN has a model from its first validation on."
+        )
+    if "model_type" not in config and (folder / "model.bin").exists():
+        raise UserError(
+            f"{model} is a CTranslate2 model. Give the RUN or the transformers model that it was made from."
         )
     tokenizer_class = (config | read_settings(folder, "tokenizer_config.json")).get("tokenizer_class")
     family = find_family(model, config.get("model_type", "unknown"), tokenizer_class or "")

@@ -290,3 +290,36 @@ def test_ids_that_group_nothing_lead_to_the_expression_that_does(caplog):
     table = b"key,de\nnews_1:1,x\nnews_1:2,y\nnews_2:1,z\n"
     assert not Table("f", table, "key").marked
     assert segments(Table("f", table, caplog.text.split("'")[1])) == [["x", "y"], ["z"]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,source_lang,target_lang,source,target\n1,en,de,The house.,\n2,en,de,The door.,\n",
+        "source_lang,target_lang\nen,de\nen,de\n",
+        "Setting,Default,Comment\nmenu language,English,No\ncolour,dark red,Perhaps\n",
+    ],
+)
+def test_a_row_whose_values_are_languages_is_no_header(text):
+    with pytest.raises(UserError, match="no header names a language"):
+        Table("f.csv", text.encode())
+
+
+def test_a_language_menu_is_no_header_for_a_table_that_needs_none():
+    text = "Open file\tDatei öffnen\n\nEnglish\tDeutsch\nQuit now\tBeenden\n"
+    assert segments(Table("ui.en-de.tsv", text.encode())) == [["Datei öffnen"], ["Deutsch", "Beenden"]]
+
+
+@pytest.mark.parametrize("title", ["Project:,Manual\n", "Manual,second edition\n", "Manual,second edition,2024\n\n"])
+def test_a_title_may_be_as_wide_as_the_table(title):
+    assert segments(Table("f.csv", f"{title}en,de\nHello,Hallo\n".encode())) == [["Hallo"]]
+
+
+@pytest.mark.parametrize("rows", ["Hello, my friend.,\n", "It costs 1,000 euros.,\nBye.,\n"])
+def test_a_stray_comma_does_not_shift_text_into_an_empty_target(rows):
+    with pytest.raises(UserError, match="f:2: the row has 3 cells"):
+        Table("f", f"en,de\n{rows}".encode())
+
+
+def test_every_row_may_end_in_a_separator():
+    assert segments(Table("f", b"en,de\nHello,Hallo,\nYes please,Ja bitte,\n")) == [["Hallo", "Ja bitte"]]

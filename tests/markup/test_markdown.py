@@ -40,6 +40,12 @@ def translated(text, rewrite=str.upper, kind=Markdown):
         ('+++\ntitle = "A \\"b\\""\nslug = "c"\n+++\nBody', ['A "b"', "Body"]),
         ("---\n\nhero: &h\n  text: A\n  link: b\nfeatures: [{details: C}, *h]\ntext: d\n---", ["A", "C"]),
         ('+++\nsummary = """\nA "b"\nc"""\nraw = \'\'\'\ntitle = "d"\n\'\'\'\n+++', ['A "b" c']),
+        (
+            '+++\n"title"\t= "A"\ntext = "b"\n# a.title = "c"\nx.text = "D"\ny = {a = "e", title = "F"}\n+++',
+            ["A", "D", "F"],
+        ),
+        ("+++\n[hero]\ndetails = 'A'\n+++", ["A"]),
+        ("---\nsummary: |\n  A\n  b.\n\n  - C.\n  - D.\n---", ["A b.\n\n- C.\n- D."]),
         ("\n---\nTitle: A\n---", ["A"]),
         ("Use `$$` here.\n\nMore\n\n```\necho $$\nkept\n```", ["Use {m1} here.", "More"]),
         ("Open { a.\n\nMore\n\nb } c", ["Open { a.", "More", "b } c"]),

@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 import os
@@ -81,7 +82,7 @@ def test_a_doubt_is_reported_in_a_file_whose_name_is_not_utf_8(checkpoints):
 def test_a_file_that_would_be_spoilt_as_plain_text_is_refused_as_what_it_is(name, remedy, checkpoints):
     Path(name).write_text("0:00:01.000,0:00:02.000\nthe dog\n")
     [failure], _ = run(echoing(checkpoints, "none"), name)
-    assert f"does not read {name[2:].lower()} files" in failure and remedy in failure
+    assert f"{name}: docmt does not read" in failure and remedy in failure
 
 
 @pytest.mark.parametrize(
@@ -91,6 +92,14 @@ def test_a_file_that_would_be_spoilt_as_plain_text_is_refused_as_what_it_is(name
         ("t.csv", b"en,de\nsweet,s\xfc\xdf\n", "Windows-1252"),
         ("t.jsonl", '{"en": "the dog"}\n{"en": \n'.encode("utf-16"), "t.jsonl:2: not valid JSON"),
         ("t.xml", b"<mteval><srcset><doc><seg>a & b", "not well-formed"),
+        ("t.parquet", b"PAR1 cut short", "t.parquet"),
+        ("t.csv.gz", gzip.compress(b"a,b\n1,2\n"), None),
+        ("t.ndjson", b'{"a": 1}', None),
+        ("t.sgml", b"<book><para>the dog</para></book>", None),
+        ("t.xml", b"<dataset><row/></dataset>", None),
+        ("t.csv", b"id,English,Maths\n1,70,80\n", None),
+        ("t.csv", b"name,language\nAnn,English\nBob,German\n", None),
+        ("t.rst.txt", b"the dog", None),
         ("t.csv", b"id,age\n1,2,3\n", None),
         ("t.csv", b"name,price\ns\xfc\xdf,3\n", None),
         ("t.json", b'// Settings\n{\n"locale": "en"\n}', None),
@@ -102,6 +111,26 @@ def test_a_damaged_corpus_in_a_folder_fails_but_other_damaged_data_is_copied(nam
     failures, _ = run(echoing(checkpoints, "none"))
     assert [cause in failure for failure in failures] == [True] * bool(cause)
     assert tree("out").get(name) == (None if cause else content)
+
+
+def test_prose_in_an_unread_format_is_copied_with_a_warning(checkpoints, caplog):
+    for name in ("a.rst", "b.rst", "settings.yml"):
+        Path("x", name).write_text("the dog")
+    run(echoing(checkpoints, "none"))
+    assert caplog.messages[:1] == [
+        "x/a.rst is not translated, like 1 more .rst file. Save it as HTML, Markdown or plain text."
+    ]
+    assert "settings.yml" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("output", "is_refused"), [("o.xlsx", True), ("o.tsv", True), ("o.CSV.gz", False), ("o.de", False)]
+)
+def test_an_output_is_not_named_as_another_format(output, is_refused, checkpoints):
+    Path("t.csv").write_text("en\nthe dog\n")
+    failures, _ = run(echoing(checkpoints, "none"), "t.csv", output)
+    assert ["its input's format" in failure for failure in failures] == [True] * is_refused
+    assert Path(output).exists() != is_refused
 
 
 def test_prose_about_requirements_is_translated(checkpoints):

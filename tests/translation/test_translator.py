@@ -207,3 +207,17 @@ def test_t5_small_carries_what_it_cannot_spell(hub):
     [[first, second]] = Translator("google-t5/t5-small", "en", "de").translate([lines]).documents
     assert "Señor Łukasz" in first
     assert [second.count(span) for span in ("help@example.org", "{name}", "北京", "🙂")] == [1, 1, 1, 1]
+
+
+def test_the_first_t5_is_refused_a_direction_that_it_would_answer_in_german(hub):
+    with pytest.raises(UserError, match="has learnt en to de, en to fr, en to ro, not en to it"):
+        Translator("google-t5/t5-small", "en", "it")
+    assert Translator("google-t5/t5-small", "de", "en", any_direction=True).target == "en"
+    assert Translator("google/flan-t5-small", "de", "en").target == "en"
+
+
+def test_what_is_no_text_is_named(checkpoints):
+    with pytest.raises(TypeError, match="must be a string, not nan"):
+        echoing(checkpoints, "none").translate([["the dog", float("nan")]])
+    with pytest.raises(TypeError, match="takes a string"):
+        echoing(checkpoints, "none").translate_text(["the dog"])
