@@ -56,7 +56,7 @@ def test_a_study_resumes_and_shows_that_context_helped(data, tmp_path):
     assert json.loads(docmt(*command, "--json").stdout) == results
     alone, window = (system["metrics"]["d-bleu"] for system in results["pooled"])
     assert alone["score"] < 90 < 95 < window["score"] and window["p"] < 0.05
-    assert ["main", f"{window['score']:.2f}", f"±{window['spread']:.2f}", f"{window['difference']:+.2f}"] in [
+    assert ["main", f"{window['score']:.2f}", f"±{window['spread']:.2f}", f"{window['difference']:+.2f}*"] in [
         words[:4] for words in lines
     ]
 
