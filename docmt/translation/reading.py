@@ -7,7 +7,7 @@ from typing import cast
 
 from docmt.choices import Format, InputFormat
 from docmt.document import Document
-from docmt.endings import format_of, markup_format_of, remedy_if_unread
+from docmt.endings import ending, format_of, markup_format_of, remedy_if_unread
 from docmt.errors import UserError
 from docmt.files import read_bytes
 from docmt.formats import read_file, share_boundaries
@@ -67,7 +67,8 @@ def _check_endings(source: Path, output: Path) -> None:
 
 def _read(path: Path, reading: Reading) -> CorpusFile:
     if not reading.format and (remedy := remedy_if_unread(path)):
-        raise UserError(f"{path}: docmt does not read such files. {remedy}")
+        kind = path.name.lower()[path.name.lower().rindex(ending(path)) :]  # With any .gz.
+        raise UserError(f"{path}: docmt does not read {kind} files. {remedy}")
     if (name := reading.format or markup_format_of(path)) in MARKUP_READERS:
         return MARKUP_READERS[name](str(path), read_bytes(path))
     return read_file(path, cast(Format | None, name), reading.doc_id, reading.regions)
