@@ -12,7 +12,7 @@ from docmt.formats.content import Content
 from docmt.formats.fields import Regions, is_document_field, named_pair, text_fields
 from docmt.languages import find_language
 
-_MOST_TITLE_LINES, _LINES_SAMPLED = 20, 1_000
+MOST_TITLE_LINES, _LINES_SAMPLED = 20, 1_000
 # In TSV, a cell that a spreadsheet quoted for the quotation marks in it, and marks that no spreadsheet leaves so.
 _QUOTED_CELL = re.compile(r'(?:^|\t)"[^"\t]*(?:""[^"\t]*)+"(?:\t|$)')
 _BARE_QUOTE = re.compile(r'(?:^|\t)(?:[^"\t]+"|"[^"\t]*"[^"\t])')
@@ -74,7 +74,7 @@ def _possible_headers(
     A title is narrower than the table, or marked by a colon as in `Project:,Manual`. Unless `titles_are_marked`, any
     line may be one if the header leaves no doubt.
     """
-    rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines[:_MOST_TITLE_LINES]]
+    rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines[:MOST_TITLE_LINES]]
     widest, after_gap = 0, False
     for number, names in enumerate(rows, start=1):
         filled = [name for name in map(str.strip, names) if name]

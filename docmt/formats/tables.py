@@ -93,8 +93,9 @@ class Table(RecordFile):
         """Some programs end every row so. In a single row, it is rather a comma in the text that has shifted cells."""
         header = self._header
         is_cut_sentence = not header.is_padded and any(cell.startswith(" ") and cell.strip() for cell in cells[1:])
-        is_usual = len(cells) <= self._fewest_cells and not is_cut_sentence
-        return _is_empty(cells[len(header.names) :]) and (is_usual or header.separator == "\t")
+        return _is_empty(cells[len(header.names) :]) and (
+            header.separator == "\t" or (not is_cut_sentence and len(cells) <= self._fewest_cells)
+        )
 
     @cached_property
     def _fewest_cells(self) -> int:

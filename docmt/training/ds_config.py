@@ -51,7 +51,7 @@ def read_ds_config(name: str) -> dict[str, Any]:
 
 
 def has_changed(name: str, stored: dict[str, Any]) -> bool:
-    """Whether `name` is a user's file that no longer says what a run has stored of it."""
+    """Whether `name` is a user's file that differs from what a run has stored of it."""
     return Path(name).is_file() and _without_auto(stored) != _parse(name)
 
 

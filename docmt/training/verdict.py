@@ -23,7 +23,7 @@ from docmt.windows import WINDOW_SENTENCES
 _CLEAR_DIFFERENCE = 0.3
 # With fewer, the noise is larger.
 _STEADY_SEGMENTS = 1_000
-# A short run is judged on part of dev, so that the verdict takes no longer than the training did.
+# A short run is judged on part of dev, so that the verdict takes at most as long as the training.
 _TRAINED_TOKENS_PER_SEGMENT, _FEWEST_SEGMENTS, _MOST_SEGMENTS = 70, 100, 2_000
 _PASSAGE_SEGMENTS = 16
 

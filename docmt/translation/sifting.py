@@ -14,12 +14,11 @@ from docmt.formats import CORPUS_ROOTS, READERS
 from docmt.formats.base import CorpusFile, NotACorpusError
 from docmt.formats.content import Content
 from docmt.formats.safe_xml import root_tag
+from docmt.formats.table_dialects import MOST_TITLE_LINES
 from docmt.languages import find_language
 
 # A file in one of these formats is as likely to be a program's settings or data as a corpus.
 _MAYBE_CORPORA = ("csv", "jsonl", "parquet", "sgml", "tsv", "xml")
-# A corpus shows its languages within so many lines, titles included.
-_OPENING_LINES = 20
 # Programs read these.
 _SETTINGS = re.compile(
     r"(?i)(((build|ci|dev|docs?|lint|tests?)[-_.])?requirements([-_.]\w+)?|constraints|cmakelists|robots|ads|humans"
@@ -46,7 +45,7 @@ def _starts_as_corpus(path: Path, source: str) -> bool:
         if file_format == "xml":
             return root_tag(content) in CORPUS_ROOTS
         text = io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), errors="replace")
-        openings = [*accumulate(islice(text, _OPENING_LINES))]
+        openings = [*accumulate(islice(text, MOST_TITLE_LINES))]
     for opening in openings:
         with suppress(UserError):
             if source in READERS[file_format](str(path), opening.encode()).languages:
@@ -66,6 +65,7 @@ def corpus_in(path: Path, source: str, read: Callable[[], CorpusFile]) -> Corpus
         if isinstance(error, NotACorpusError) or not _starts_as_corpus(path, source):
             return None
         raise
+    if file.languages and source not in file.languages:
+        return None
     segments = (segment for document in file.documents(source) for segment in document.segments)
-    has_words = any(map(str.isalpha, chain.from_iterable(segments)))
-    return file if has_words and (source in file.languages or not file.languages) else None
+    return file if any(map(str.isalpha, chain.from_iterable(segments))) else None
