@@ -13,10 +13,11 @@ import random
 import resource
 import statistics
 import time
-from collections.abc import Iterator
-from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import sentencepiece
 import torch
@@ -31,8 +32,10 @@ from docmt.corpus.prepare import prepare
 from docmt.models.checkpoint import write_model
 from docmt.progress import console
 from docmt.training.cluster import join_cluster
+from docmt.training.engine import Engine
 from docmt.training.job import Job, set_up
 from docmt.training.run import Run
+from docmt.training.settings import Settings
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 LANGUAGES = Languages("en", "de", ["fr"])
@@ -48,6 +51,14 @@ DEFAULTS = {
 }
 
 
+class Result(NamedTuple):
+    micro: int
+    # The main pair's target tokens per second.
+    rate: float
+    peak_gib: float
+    first_loss: float
+
+
 def parse_arguments(device: torch.device) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--model", help=f"a MODEL, or random weights: {', '.join(SHAPES)}")
@@ -57,11 +68,10 @@ def parse_arguments(device: torch.device) -> argparse.Namespace:
     parser.add_argument("--micro", type=int, nargs="+", help="the values of --micro-batch-tokens to try")
     parser.add_argument("--precision", choices=["fp32", "bf16", "fp16"])
     parser.add_argument("--dropout", type=float, help="at 0, the sides' first losses must agree")
-    parser.add_argument("--compile", action=argparse.BooleanOptionalAction, help="docmt's layers; on a GPU, by default")
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
     parser.add_argument("--warmup", type=int, default=2)
     parser.add_argument("--updates", type=int, default=5)
-    parser.set_defaults(compile=device.type == "cuda", **DEFAULTS[device.type])
+    parser.set_defaults(**DEFAULTS[device.type])
     return parser.parse_args()
 
 
@@ -111,10 +121,13 @@ def set_up_job(work: Path, requested: dict) -> Job:
     return set_up(Dataset(work / "data"), Run(work / "run"), requested, join_cluster())
 
 
-def measure(side: str, work: Path, requested: dict, warmup: int, updates: int) -> dict:
-    """The median of the timed updates' rates, in the main pair's target tokens per second."""
-    job, on_gpu = set_up_job(work, requested), torch.cuda.is_available()
-    engine = job.start_engine(join_cluster()) if side == "docmt" else PeerEngine(PEERS[side](work / "start", job))
+def start_side(side: str, work: Path, job: Job) -> Engine | PeerEngine:
+    return job.start_engine(join_cluster()) if side == "docmt" else PeerEngine(PEERS[side](work / "start", job))
+
+
+def measure(engine: Engine | PeerEngine, job: Job, micro: int, warmup: int, updates: int) -> Result:
+    """The median of the timed updates' rates."""
+    engine.settings, on_gpu = job.settings.model_copy(update={"micro_batch_tokens": micro}), torch.cuda.is_available()
     rates, losses = [], []
     for number in range(1, warmup + updates + 1):
         if on_gpu and number == warmup + 1:
@@ -124,62 +137,51 @@ def measure(side: str, work: Path, requested: dict, warmup: int, updates: int) -
         tokens = job.plan.sampler.target_tokens(job.plan.windows(number)[0]).sum()
         rates.append(tokens / (time.perf_counter() - started))
     peak = torch.cuda.max_memory_allocated() if on_gpu else resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-    return {"rate": statistics.median(rates[warmup:]), "memory": f"{peak / 2**30:.1f}", "loss": losses[0]}
+    return Result(micro, statistics.median(rates[warmup:]), peak / 2**30, losses[0])
 
 
-def sweep(side: str, work: Path, requested: dict, arguments: argparse.Namespace) -> Iterator[tuple[int, dict]]:
-    """Each micro-batch in a process of its own, from the smallest, until one is slower or does not fit."""
-    best = 0
-    for micro in sorted(arguments.micro):
-        task = side, work, requested | {"micro_batch_tokens": micro}, arguments.warmup, arguments.updates
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            try:
-                result = pool.submit(measure, *task).result()
-            except (torch.OutOfMemoryError, BrokenProcessPool):
-                console.print(f"{side} at {micro}: out of memory, or killed")
-                return
-        console.print(f"{side} at {micro}: {result['rate']:,.0f} tokens/s")
-        yield micro, result
-        if result["rate"] < best:
-            return
-        best = result["rate"]
+def sweep(side: str, work: Path, requested: dict, arguments: argparse.Namespace) -> list[Result]:
+    """From the smallest micro-batch, until one is slower or does not fit."""
+    job, results = set_up_job(work, requested), []
+    engine = start_side(side, work, job)
+    with suppress(torch.OutOfMemoryError):
+        for micro in sorted(arguments.micro):
+            results.append(measure(engine, job, micro, arguments.warmup, arguments.updates))
+            console.print(f"{side} at {micro}: {results[-1].rate:,.0f} tokens/s")
+            if results[-1].rate < max(result.rate for result in results):
+                break
+    return results
 
 
-def main(work: Path) -> None:
-    arguments = parse_arguments(join_cluster().device)
+def set_up_work(work: Path, arguments: argparse.Namespace) -> Settings:
+    """Write the data and the starting model that all sides share."""
     model = write_random_model(arguments.model, work / "random") if arguments.model in SHAPES else arguments.model
     patterns = arguments.train or [write_long_documents(work / "train.jsonl")]
     files = {"train": SplitFiles(patterns), "dev": SplitFiles([str(EXAMPLES / "dev.jsonl")])}
     prepare(work / "data", files, LANGUAGES, model, seed=1)
-    given = {name: getattr(arguments, name) for name in ("context", "batch_tokens", "precision", "dropout", "compile")}
+    given = {name: getattr(arguments, name) for name in ("context", "batch_tokens", "precision", "dropout")}
     # The peers compute the paper's loss, on every window.
     given |= {"aux_share": 1, "final_aux_share": 1, "mkl_teacher": "both", "label_smoothing": 0.1, "query_rate": 1}
     job = set_up_job(work, {name: value for name, value in given.items() if value is not None})
     write_starting_model(job, work / "start")
-    results = {
-        (side, micro): result
-        for side in ("docmt", *arguments.peers)
-        for micro, result in sweep(side, work, job.settings.model_dump(exclude_unset=True), arguments)
-    }
+    return job.settings
 
-    ours = max(result["rate"] for (side, _), result in results.items() if side == "docmt")
+
+def main(work: Path) -> None:
+    arguments = parse_arguments(join_cluster().device)
+    settings, results = set_up_work(work, arguments), {}
+    for side in ("docmt", *arguments.peers):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:  # So that its memory is its own.
+            results[side] = pool.submit(sweep, side, work, settings.model_dump(exclude_unset=True), arguments).result()
+
+    ours = max(result.rate for result in results["docmt"])
     rows = [
-        [
-            side,
-            str(micro),
-            f"{result['rate']:,.0f}",
-            f"{ours / result['rate']:.2f}x",
-            result["memory"],
-            f"{result['loss']:.3f}",
-        ]
-        for (side, micro), result in results.items()
+        [side, str(micro), f"{rate:,.0f}", f"{ours / rate:.2f}x", f"{peak:.1f}", f"{loss:.3f}" if index == 0 else ""]
+        for side, found in results.items()
+        for index, (micro, rate, peak, loss) in enumerate(found)
     ]
-    settings = job.settings
-    notes = [
-        f"{arguments.model}, {settings.context}, {settings.batch_tokens} tokens per update, {settings.precision}",
-        hardware(),
-    ]
-    print_table(["Side", "Micro-batch", "Tokens/s", "docmt's best", "Peak GiB", "First loss"], rows, notes)
+    note = f"{arguments.model}, {settings.context}, {settings.batch_tokens} tokens per update, {settings.precision}"
+    print_table(["Side", "Micro-batch", "Tokens/s", "docmt's best", "Peak GiB", "First loss"], rows, [note, hardware()])
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import huggingface_hub.constants
 import pytest
 import torch
 
+from docmt.kernels import choice
 from tests.checkpoints import FAMILIES, build_checkpoint
 from tests.commands import docmt
 from tests.toy_task import write_toy_corpus
@@ -27,6 +28,19 @@ def user_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def device():
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+@pytest.fixture
+def use_kernels(device, monkeypatch):
+    """Switches between the Triton kernels and their twins. Without a GPU, Triton's interpreter runs the kernels."""
+
+    def use(wanted):
+        if wanted:
+            pytest.importorskip("triton")
+        monkeypatch.setattr(choice, "KERNEL_DEVICES", {device.type} if wanted else set())
+        assert choice.uses_kernels(torch.empty(0, device=device)) == wanted
+
+    return use
 
 
 @pytest.fixture(scope="session")

@@ -134,9 +134,6 @@ def train(
         bool | None,
         Option("--checkpoint-activations/--no-checkpoint-activations", help="Save memory by running each layer twice."),
     ] = None,
-    compile: Annotated[
-        bool | None, Option("--compile/--no-compile", help="Compile the layers. [default: for a long run on a GPU]")
-    ] = None,
 ) -> None:
     """Fine-tune a model on a dataset, under DeepSpeed."""
     from docmt.corpus.dataset import Dataset

@@ -80,7 +80,7 @@ def _fill_layer(spec: Any, layer: Any, stack: Stack) -> None:
         _fill_attention(spec.attention, cross.norm, [cross.query, cross.key_value, cross.output], stack.attention_scale)
     forward = layer.feed_forward
     _fill_norm(spec.ffn.layer_norm, forward.norm)
-    if forward.gated:
+    if forward.expand.gated:
         gate, linear = forward.expand.weight.chunk(2)
         _fill_linear(spec.ffn.linear_0, gate)
         _fill_linear(spec.ffn.linear_0_noact, linear)
@@ -104,7 +104,7 @@ def _fill_linear(spec: Any, weight: Tensor, bias: Tensor | None = None) -> None:
 
 def _fill_norm(spec: Any, norm: Any) -> None:
     spec.gamma = _copy(norm.weight)
-    if isinstance(norm, nn.LayerNorm):
+    if norm.bias is not None:
         spec.beta = _copy(norm.bias)
 
 

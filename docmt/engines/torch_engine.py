@@ -9,6 +9,7 @@ from torch import nn
 
 from docmt.choices import Precision
 from docmt.engines.ensemble import EnsembleDecoder
+from docmt.engines.graphs import idle_bytes
 from docmt.engines.requests import Hypothesis, Request, never_written, plan_batches, source_tokens
 from docmt.engines.search import VOCABULARY_BLOCK, Decoder, SpecialTokens, beam_search
 from docmt.models.cache import CachedDecoder
@@ -69,8 +70,7 @@ class TorchEngine:
         logit_bytes = 12 * beams * self.rows * min(len(self.models), 2)
         budget: float = _CPU_BYTES
         if self.device.type == "cuda":
-            torch.cuda.empty_cache()
-            budget = torch.cuda.mem_get_info()[0] * _GPU_SHARE
+            budget = (torch.cuda.mem_get_info()[0] + idle_bytes()) * _GPU_SHARE
         least_bytes = budget * beams / _MOST_BEAMS_PER_BATCH[self.device.type]
 
         def cost(request: Request) -> float:

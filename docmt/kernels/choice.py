@@ -1,18 +1,31 @@
-"""Choosing between a Triton kernel and its twin."""
+"""Choosing between the Triton kernels and their twins."""
 
-from collections.abc import Callable
-from typing import TypeVar
+from functools import cache
+
+import torch
+from torch import Tensor
 
 from docmt.errors import first_line
 from docmt.progress import log
 
-Kernel = TypeVar("Kernel")
+# Where the kernels are used. Under Triton's interpreter, a CPU can run them too.
+KERNEL_DEVICES = {"cuda"}
 
 
-def kernel_or_twin(launched: Callable[[], Kernel], twin: Kernel, purpose: str) -> Kernel:
-    """`launched` imports and tries the kernel. Triton builds its launcher with a C compiler, if there is one."""
+def uses_kernels(tensor: Tensor) -> bool:
+    return tensor.device.type in KERNEL_DEVICES and _runs_triton(tensor.device)
+
+
+@cache
+def _runs_triton(device: torch.device) -> bool:
+    """Triton builds its launcher with a C compiler, which a machine may lack."""
     try:
-        return launched()
+        from docmt.kernels.logit_loss import LossWeights
+        from docmt.kernels.logit_loss_triton import logit_loss_triton
+
+        ones = torch.ones(1, 1, device=device)
+        logit_loss_triton(ones.repeat(1, 1, 32), ones[0].long(), ones, LossWeights(0.0), 1.0)
     except Exception as error:  # Triton passes on the errors of its compiler and its driver.
-        log.warning("Triton does not run here (%s), so %s is slower.", first_line(error), purpose)
-        return twin
+        log.warning("Triton does not run here (%s), so the GPU is slower.", first_line(error))
+        return False
+    return True

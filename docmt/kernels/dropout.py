@@ -16,7 +16,7 @@ def dropout(inputs: Tensor, rate: float) -> Tensor:
     """As `F.dropout` in training. It follows torch's seed; on a CPU, `rate` is rounded to 16 bits."""
     if rate == 0:
         return inputs
-    if not inputs.is_cpu or torch.compiler.is_compiling():
+    if not inputs.is_cpu:
         return F.dropout(inputs, rate)
     dropped_levels = min(round(rate * _LEVELS), _LEVELS - 1)
     words = np.random.SFC64(int(torch.randint(2**62, ()))).random_raw(inputs.numel() // 4 + 1)

@@ -4,18 +4,17 @@ Shapes: B sources, K beams, H heads, D head width, L positions, C slots of the c
 """
 
 from collections.abc import Callable
-from functools import cache
 from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from docmt.kernels.choice import kernel_or_twin
+from docmt.kernels.choice import uses_kernels
 
-# Takes a layer's keys and values [2, B, H, C, D] and the step's query, key and value [B·K, H, D]. It stores
+# Takes a layer's keys and values [2, B, H, C, D] and the step's query, key and value [B·K, 3, H, D]. It stores
 # the key and the value in the step's slot, and returns what the query reads [B·K, H, D].
-AttendHistory = Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]
+AttendHistory = Callable[[Tensor, Tensor], Tensor]
 
 
 class History(NamedTuple):
@@ -40,31 +39,23 @@ def history_attention_torch(history: History) -> AttendHistory:
     mask = bias.new_full((*shape[:3], used + 1), -torch.inf)
     mask = mask.scatter_(3, slots[:, None].expand(shape), bias.transpose(0, 1)[:, :, None].expand(shape))[..., :used]
 
-    def attend(layer: Tensor, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        layer[..., used - beams : used, :] = torch.stack([key, value]).unflatten(1, (-1, beams)).transpose(2, 3)
-        return attend_by_source(layer[..., :used, :], mask.to(query.dtype), history.scale, query)
+    def attend(layer: Tensor, projected: Tensor) -> Tensor:
+        layer[..., used - beams : used, :] = projected[:, 1:].unflatten(0, (-1, beams)).permute(2, 0, 3, 1, 4)
+        return attend_by_source(layer[..., :used, :], mask.to(layer.dtype), history.scale, projected[:, :1])
 
     return attend
 
 
 def attend_by_source(keys_and_values: Tensor, mask: Tensor, scale: float, query: Tensor) -> Tensor:
-    """What the queries [B·K, H, D] read in keys and values [2, B, H, ·, D] that a source's beams share."""
-    query = query.unflatten(0, (len(mask), -1)).transpose(1, 2)  # [B, H, K, D]
+    """What the queries [B·K, 1, H, D] read in keys and values [2, B, H, ·, D] that a source's beams share."""
+    query = query[:, 0].unflatten(0, (len(mask), -1)).transpose(1, 2)  # [B, H, K, D]
     key, value = keys_and_values
     return F.scaled_dot_product_attention(query, key, value, mask, scale=scale).transpose(1, 2).flatten(0, 1)
 
 
-@cache
-def history_attention(device: torch.device) -> Callable[[History], AttendHistory]:
-    """The Triton kernel on a GPU where it runs."""
+def history_attention(history: History) -> AttendHistory:
+    if not uses_kernels(history.slots):
+        return history_attention_torch(history)
+    from docmt.kernels.history_attention_triton import history_attention_triton
 
-    def launched() -> Callable[[History], AttendHistory]:
-        from docmt.kernels.history_attention_triton import history_attention_triton
-
-        first = torch.zeros(1, 1, 1, dtype=torch.int64, device=device)
-        attend = history_attention_triton(History(first, first[0, 0], None, 1.0))
-        attend(torch.zeros(2, 1, 1, 1, 16, device=device), *torch.zeros(3, 1, 1, 16, device=device))
-        return history_attention_triton
-
-    twin: Callable[[History], AttendHistory] = history_attention_torch
-    return kernel_or_twin(launched, twin, "the search") if device.type == "cuda" else twin
+    return history_attention_triton(history)

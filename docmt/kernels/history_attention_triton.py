@@ -19,8 +19,8 @@ def history_attention_triton(history: History) -> AttendHistory:
     return partial(_attend, history)
 
 
-def _attend(history: History, layer: Tensor, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-    """The query, key and value have equal strides, as parts of one projection."""
+def _attend(history: History, layer: Tensor, projected: Tensor) -> Tensor:
+    query, key, value = projected.unbind(1)
     rows, heads, width = query.shape
     output = query.new_empty(rows, heads, width)
     _history_attention[(rows, heads)](

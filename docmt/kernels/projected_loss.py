@@ -8,14 +8,13 @@ Shapes: N scored tokens, the first 2·P of them in two views of P; d width; V vo
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from docmt.kernels.choice import kernel_or_twin
+from docmt.kernels.choice import uses_kernels
 from docmt.kernels.logit_loss import LossWeights, logit_loss_torch
 
 # Without this, fp16 would round most of a logit gradient to zero.
@@ -57,7 +56,7 @@ def projected_loss(
     `frozen_row` of the weight gets no gradient. The device decides `slice_tokens` and `logit_loss`.
     """
     plan = _Plan(
-        logit_loss or (working_kernel(states.device) if states.is_cuda else logit_loss_torch),
+        logit_loss or _logit_loss_for(states),
         slice_tokens or max(_LOGITS_PER_SLICE[states.device.type] // len(weight), 2),
         frozen_row,
         needs_gradient=torch.is_grad_enabled(),
@@ -65,19 +64,12 @@ def projected_loss(
     return Losses(*_ProjectedLoss.apply(states, weight, bias, targets, weights, plan))
 
 
-@cache
-def working_kernel(device: torch.device) -> LogitLoss:
-    """The Triton kernel if it runs here."""
+def _logit_loss_for(states: Tensor) -> LogitLoss:
+    if not uses_kernels(states):
+        return logit_loss_torch
+    from docmt.kernels.logit_loss_triton import logit_loss_triton
 
-    def launched() -> LogitLoss:
-        from docmt.kernels.logit_loss_triton import logit_loss_triton
-
-        ones = torch.ones(1, 1, device=device)
-        logit_loss_triton(ones.repeat(1, 1, 32), ones[0].long(), ones, LossWeights(0.0), 1.0)
-        return logit_loss_triton
-
-    twin: LogitLoss = logit_loss_torch
-    return kernel_or_twin(launched, twin, "training")
+    return logit_loss_triton
 
 
 class _Plan(NamedTuple):

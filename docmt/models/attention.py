@@ -5,6 +5,7 @@ Shapes: T packed tokens, H heads, D head width; in a padded group, B sequences o
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +13,14 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from docmt.kernels.choice import uses_kernels
 from docmt.kernels.dropout import dropout
 from docmt.models.packing import length_classes, padded_slots, to_device
 from docmt.windows import Integers, offsets_of
 
-# Queries, keys and values [T, H, D] to what the queries read [T, H, D].
-Attend = Callable[[Tensor, Tensor, Tensor], Tensor]
+# Takes queries, keys and values as they were projected: [T, 3, H, D], or queries [T, 1, H, D] and the others
+# [·, 2, H, D]. Returns what the queries read [T, H, D].
+Attend = Callable[..., Tensor]
 
 # Sequences are padded together when their lengths are within this ratio, or are all short.
 _GROUP_RATIO = 1.4
@@ -42,15 +45,13 @@ class Pattern:
 
 def plan_attention(pattern: Pattern, head_width: int, like: Tensor) -> Attend:
     """Prepare attention once for all the layers of a pass, on the device and in the dtype of `like`."""
-    flash = (
-        like.is_cuda
-        and like.dtype in (torch.float16, torch.bfloat16)
-        and pattern.bias is None
-        and head_width % 8 == 0
-        and head_width <= 128
-        and torch.cuda.get_device_capability(like.device) >= (8, 0)
-    )
-    return _flash_attention(pattern, like.device) if flash else _PaddedAttention(pattern, like)
+    return _fused_attention(pattern, like.device) if is_fused(head_width, like) else _PaddedAttention(pattern, like)
+
+
+def is_fused(head_width: int, like: Tensor) -> bool:
+    """The kernel's tiles are sized for 16-bit products on Ampere and later GPUs."""
+    is_old = like.is_cuda and torch.cuda.get_device_capability(like.device) < (8, 0)
+    return uses_kernels(like) and like.element_size() == 2 and head_width <= 128 and not is_old
 
 
 def hide(visible: Tensor, bias: Tensor | None, dtype: torch.dtype) -> Tensor:
@@ -68,18 +69,16 @@ def masked_attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, ra
     return dropout(scores.softmax(3).to(value.dtype), rate) @ value
 
 
-def _flash_attention(pattern: Pattern, device: torch.device) -> Attend:
-    sides = pattern.query_lengths, pattern.key_lengths
-    offsets = [to_device(offsets_of(lengths).astype(np.int32), device) for lengths in sides]
-    longest = [int(lengths.max()) for lengths in sides]
+def _fused_attention(pattern: Pattern, device: torch.device) -> Attend:
+    from docmt.kernels.attention_triton import LONGEST_BLOCK, Attention, Sequences
 
-    def attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        # The public `varlen_attn` wraps this operator but takes no dropout.
-        return torch.ops.aten._flash_attention_forward(
-            query, key, value, *offsets, *longest, pattern.dropout, pattern.causal, False, scale=pattern.scale
-        )[0]
-
-    return attend
+    sides, bias = (pattern.query_lengths, pattern.key_lengths), pattern.bias
+    offsets = to_device(np.stack([*map(offsets_of, sides)]), device)
+    most_queries, most_keys = (int(lengths.max()) for lengths in sides)
+    if bias is not None:
+        bias = F.pad(bias, (0, -most_keys % LONGEST_BLOCK) * 2).contiguous()
+    sequences = Sequences(offsets, most_queries, most_keys, pattern.causal, pattern.scale, pattern.dropout)
+    return partial(Attention.apply, sequences, bias)
 
 
 class _Group(NamedTuple):
@@ -118,7 +117,8 @@ class _PaddedAttention:
         self.key_index = to_device(np.concatenate(key_slots), like.device)
         self.output_index = to_device(filled[np.argsort(query_index[filled])], like.device)
 
-    def __call__(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    def __call__(self, *projections: Tensor) -> Tensor:
+        query, key, value = (part for projection in projections for part in projection.unbind(1))
         query_sizes = [group.sequences * group.queries for group in self.groups]
         key_sizes = [group.sequences * group.keys for group in self.groups]
         queries = query.index_select(0, self.query_index).split(query_sizes)

@@ -15,11 +15,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from docmt.kernels.history_attention import History, attend_by_source, history_attention, history_attention_torch
-from docmt.models.attention import Attend, hide
+from docmt.kernels.choice import uses_kernels
+from docmt.kernels.history_attention import History, attend_by_source, history_attention
+from docmt.models.attention import Attend, hide, is_fused
 from docmt.models.memory.layer import Recall
 from docmt.models.packing import Packed, pack, padded_slots, to_device
-from docmt.models.transformer import NO_MEMORY, KeysAndValues, Mixes, Transformer
+from docmt.models.transformer import NO_MEMORY, Mixes, Transformer
 from docmt.windows import Integers
 
 
@@ -43,9 +44,8 @@ class CachedDecoder:
         self.source_lengths = packed_sources.lengths
         self.mixes = self._mixes()
         encoded = model.encode(packed_sources, self.mixes.encoder)
-        index, filled = (to_device(array, like.device) for array in padded_slots(packed_sources.lengths))
-        self.source_mask = hide(filled[:, None, None], None, like.dtype)  # [B, 1, 1, S]
-        self.source = [torch.stack(pair)[:, index].transpose(2, 3).contiguous() for pair in encoded]
+        reader = _PackedSources if is_fused(shape.head_width, like) else _PaddedSources
+        self.sources = reader(model, encoded, packed_sources.lengths, beams)
 
         self.prefix_slots = int(packed_prefixes.lengths.max())
         capacity = self.prefix_slots + max_steps * beams
@@ -57,9 +57,8 @@ class CachedDecoder:
         self.slots = steps.repeat(len(sources), beams, 1)  # [B, K, P + N]
         relative_bias = model.decoder.relative_bias
         self.bias = None if relative_bias is None else relative_bias(-steps).T.contiguous()  # [H, P + N]
-        self.plan_attention = history_attention(like.device)
         # The plain twin's shapes grow with the history, and a memory's depend on what it reads.
-        self.replayable = self.plan_attention is not history_attention_torch and self.mixes.decoder is None
+        self.replayable = uses_kernels(like) and self.mixes.decoder is None
         if self.prefix_slots:
             self._read_prefixes(packed_prefixes, encoded, packed_sources.lengths)
 
@@ -67,14 +66,14 @@ class CachedDecoder:
         """Each beam's latest token [B, K] to the log-probabilities of its next one [B, K, V]."""
         positions, scale = self.positions[:, None].expand_as(tokens), self.model.decoder.attention_scale
         self.slots.scatter_(2, positions[..., None], self.fresh_slots.expand_as(tokens)[..., None])
-        attend = self.plan_attention(History(self.slots, self.positions, self.bias, scale))
+        attend = history_attention(History(self.slots, self.positions, self.bias, scale))
         if limit := self.model.architecture.max_positions:  # A finished source may idle in the batch.
             positions = positions.clamp(max=limit - 1)
         states = self.model.decode(
             tokens.flatten(),
             positions.flatten(),
             [partial(attend, layer) for layer in self.cache],
-            [partial(attend_by_source, layer, self.source_mask, scale) for layer in self.source],
+            self.sources.attend,
             self.mixes.decoder,
         )
         self.positions += 1
@@ -91,8 +90,8 @@ class CachedDecoder:
         for layer in self.cache:
             layer[:, : len(rows), :, :used] = layer[:, rows, :, :used]
         self.cache = [layer[:, : len(rows)] for layer in self.cache]
-        self.source = [layer[:, rows] for layer in self.source]
-        self.source_mask, self.slots, self.positions = self.source_mask[rows], self.slots[rows], self.positions[rows]
+        self.sources.keep(rows)
+        self.slots, self.positions = self.slots[rows], self.positions[rows]
         if self.recall and self.mixes.decoder:
             self.recall, self.source_lengths = self.recall.select(rows.tolist()), self.source_lengths[rows.tolist()]
             self.mixes = self._mixes()
@@ -102,17 +101,50 @@ class CachedDecoder:
             return NO_MEMORY
         return self.recall.mixes(self.source_lengths, np.full_like(self.source_lengths, self.beams))
 
-    def _read_prefixes(self, prefixes: Packed, encoded: list[KeysAndValues], source_lengths: Integers) -> None:
-        like = encoded[0][0]
+    def _read_prefixes(self, prefixes: Packed, encoded: list[Tensor], source_lengths: Integers) -> None:
+        like = encoded[0]
         index = to_device(padded_slots(prefixes.lengths)[0], like.device)  # [B, P]
         attend = self.model.decoder.plan(like, prefixes.lengths)
 
         def storing_in(layer: Tensor) -> Attend:
-            def store_and_attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-                layer[..., : self.prefix_slots, :] = torch.stack([key, value])[:, index].transpose(2, 3)
-                return attend(query, key, value)
+            def store_and_attend(projected: Tensor) -> Tensor:
+                layer[..., : self.prefix_slots, :] = _padded(projected[:, 1:], index)
+                return attend(projected)
 
             return store_and_attend
 
         attend_source = self.model.plan_reading(encoded, source_lengths, prefixes.lengths)
         self.model.decode(prefixes.tokens, prefixes.positions, [*map(storing_in, self.cache)], attend_source)
+
+
+class _PackedSources:
+    """Each layer's attention to the sources, for the kernel, which reads them where they lie."""
+
+    def __init__(self, model: Transformer, encoded: list[Tensor], lengths: Integers, beams: int) -> None:
+        self.plan, self.readers = partial(model.plan_reading, encoded, lengths), np.full_like(lengths, beams)
+        self.attend = self.plan(self.readers)
+
+    def keep(self, rows: Tensor) -> None:
+        self.readers[np.delete(np.flatnonzero(self.readers), rows.tolist())] = 0
+        self.attend = self.plan(self.readers)
+
+
+class _PaddedSources:
+    """The same for plain torch. They are padded once, and not at every step."""
+
+    def __init__(self, model: Transformer, encoded: list[Tensor], lengths: Integers, beams: int) -> None:
+        index, filled = (to_device(array, encoded[0].device) for array in padded_slots(lengths))
+        self.mask, self.scale = hide(filled[:, None, None], None, encoded[0].dtype), model.decoder.attention_scale
+        self.layers = [_padded(layer, index).contiguous() for layer in encoded]
+
+    @property
+    def attend(self) -> list[Attend]:
+        return [partial(attend_by_source, layer, self.mask, self.scale) for layer in self.layers]
+
+    def keep(self, rows: Tensor) -> None:
+        self.mask, self.layers = self.mask[rows], [layer[:, rows] for layer in self.layers]
+
+
+def _padded(keys_and_values: Tensor, index: Tensor) -> Tensor:
+    """From packed [·, 2, H, D] to [2, B, H, L, D], given each slot's packed index [B, L]."""
+    return keys_and_values[index].permute(2, 0, 3, 1, 4)

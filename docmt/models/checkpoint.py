@@ -13,7 +13,8 @@ from safetensors.torch import save
 from torch import Tensor
 
 from docmt.errors import UserError
-from docmt.models.architecture import ACTIVATIONS, Architecture, read_architecture
+from docmt.kernels.expansion import ACTIVATIONS
+from docmt.models.architecture import Architecture, read_architecture
 from docmt.models.deltalm import read_deltalm
 from docmt.models.memory.layer import ContextLayer
 from docmt.models.pretrained import WEIGHTS_FILE, load_pretrained, unloadable

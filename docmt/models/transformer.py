@@ -6,7 +6,7 @@ search step. Shapes: S source tokens, T target tokens, d width, H heads, D head 
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -14,15 +14,14 @@ from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 from docmt.kernels.dropout import Dropout
-from docmt.models.architecture import ACTIVATIONS, Architecture, StackShape
+from docmt.kernels.expansion import Expansion
+from docmt.kernels.norm import Norm
+from docmt.models.architecture import Architecture, StackShape
 from docmt.models.attention import Attend, Pattern, plan_attention
 from docmt.models.packing import Packed
 from docmt.models.positions import RelativeBias, sinusoids
 from docmt.windows import Integers
 
-# Queries [T, H, D] to what they read in the source [T, H, D].
-AttendSource = Callable[[Tensor], Tensor]
-KeysAndValues = tuple[Tensor, Tensor]
 # Where a memory joins a stack: its queries [T, d] and the stack's final states [T, d] to the states that go on.
 Mix = Callable[[Tensor, Tensor], Tensor]
 
@@ -35,27 +34,29 @@ class Mixes(NamedTuple):
 NO_MEMORY = Mixes()
 
 
-def _norm(architecture: Architecture) -> nn.Module:
-    kind = nn.RMSNorm if architecture.norm == "rms" else nn.LayerNorm
-    return kind(architecture.width, eps=architecture.norm_epsilon)
+def _norm(architecture: Architecture) -> Norm:
+    return Norm(architecture.width, architecture.norm_epsilon, architecture.norm == "layer", architecture.dropout)
 
 
 class Block(nn.Module):
-    """A residual branch, with its norm before or after. Each kind has a `project`, and any attention follows that."""
+    """A residual branch, with its norm before or after."""
 
     def __init__(self, architecture: Architecture, inner_width: int) -> None:
         super().__init__()
         self.pre_norm = architecture.pre_norm
         self.norm = _norm(architecture)
         self.output = nn.Linear(inner_width, architecture.width, architecture.biased)
-        self.dropout = Dropout(architecture.dropout)
 
-    def branch_input(self, states: Tensor) -> Tensor:
-        return self.norm(states) if self.pre_norm else states
+    def forward(self, states: Tensor, branch: Tensor | None, *attend: Attend) -> tuple[Tensor, Tensor | None, Tensor]:
+        """Takes and returns the states, and a branch that is still to be added. Also returns its own branch's input.
 
-    def join(self, states: Tensor, branch: Tensor) -> Tensor:
-        states = states + self.dropout(self.output(branch))
-        return states if self.pre_norm else self.norm(states)
+        The next norm adds a branch in its own pass over the states.
+        """
+        states, inputs = self.norm(states, branch) if self.pre_norm else (states, states)
+        branch = self.output(self.inner(inputs, *attend))
+        return (states, branch, inputs) if self.pre_norm else (self.norm(states, branch)[1], None, inputs)
+
+    inner: Callable[..., Tensor]
 
 
 class SelfAttention(Block):
@@ -64,12 +65,8 @@ class SelfAttention(Block):
         self.heads = shape.heads
         self.query_key_value = nn.Linear(architecture.width, 3 * self.output.in_features, architecture.biased)
 
-    def project(self, states: Tensor) -> Tensor:
-        return self.query_key_value(self.branch_input(states))
-
-    def forward(self, states: Tensor, attend: Attend) -> Tensor:
-        projected = self.project(states).unflatten(1, (3, self.heads, -1))  # [T, 3, H, D]
-        return self.join(states, attend(*projected.unbind(1)).flatten(1))
+    def inner(self, inputs: Tensor, attend: Attend) -> Tensor:
+        return attend(self.query_key_value(inputs).unflatten(1, (3, self.heads, -1))).flatten(1)
 
 
 class SourceAttention(Block):
@@ -79,34 +76,24 @@ class SourceAttention(Block):
         self.query = nn.Linear(architecture.width, self.output.in_features, architecture.biased)
         self.key_value = nn.Linear(architecture.width, 2 * self.output.in_features, architecture.biased)
 
-    def read(self, encoded: Tensor) -> KeysAndValues:
-        key, value = self.key_value(encoded).unflatten(1, (2, self.heads, -1)).unbind(1)  # [S, H, D] each
-        return key, value
+    def read(self, encoded: Tensor) -> Tensor:
+        """Keys and values [S, 2, H, D]."""
+        return self.key_value(encoded).unflatten(1, (2, self.heads, -1))
 
-    def project(self, states: Tensor) -> Tensor:
-        return self.query(self.branch_input(states))
-
-    def forward(self, states: Tensor, attend: AttendSource) -> Tensor:
-        return self.join(states, attend(self.project(states).unflatten(1, (self.heads, -1))).flatten(1))
+    def inner(self, inputs: Tensor, attend: Attend) -> Tensor:
+        return attend(self.query(inputs).unflatten(1, (1, self.heads, -1))).flatten(1)
 
 
 class FeedForward(Block):
     def __init__(self, architecture: Architecture, shape: StackShape) -> None:
         super().__init__(architecture, shape.inner_width)
-        self.gated = architecture.gated
-        self.expand = nn.Linear(architecture.width, shape.inner_width * (1 + self.gated), architecture.biased)
-        self.activation = ACTIVATIONS[architecture.activation]
-        self.activation_dropout = Dropout(architecture.activation_dropout)
+        self.expand = Expansion(
+            *(architecture.width, shape.inner_width, architecture.biased),
+            *(architecture.activation, architecture.gated, architecture.activation_dropout),
+        )
 
-    def project(self, states: Tensor) -> Tensor:
-        inner = self.expand(self.branch_input(states))
-        if not self.gated:
-            return self.activation_dropout(self.activation(inner))
-        gate, linear = inner.chunk(2, dim=1)
-        return self.activation_dropout(self.activation(gate) * linear)
-
-    def forward(self, states: Tensor) -> Tensor:
-        return self.join(states, self.project(states))
+    def inner(self, inputs: Tensor) -> Tensor:
+        return self.expand(inputs)
 
 
 class Layer(nn.Module):
@@ -114,17 +101,21 @@ class Layer(nn.Module):
         super().__init__()
         self.self_attention = SelfAttention(architecture, shape)
         interleaved = in_decoder and architecture.interleaved
-        self.first_feed_forward = FeedForward(architecture, shape) if interleaved else nn.Identity()
+        self.first_feed_forward = FeedForward(architecture, shape) if interleaved else None
         if in_decoder:
             self.source_attention = SourceAttention(architecture, shape)
         self.feed_forward = FeedForward(architecture, shape)
 
-    def forward(self, states: Tensor, attend: Attend, attend_source: AttendSource | None) -> tuple[Tensor, Tensor]:
-        """The states before the last feed-forward block, and after it."""
-        states = self.first_feed_forward(self.self_attention(states, attend))
+    def forward(
+        self, states: Tensor, branch: Tensor | None, attend: Attend, attend_source: Attend | None
+    ) -> tuple[Tensor, Tensor | None, Tensor]:
+        """As its last block."""
+        states, branch, _ = self.self_attention(states, branch, attend)
+        if self.first_feed_forward:
+            states, branch, _ = self.first_feed_forward(states, branch)
         if attend_source is not None:
-            states = self.source_attention(states, attend_source)
-        return states, self.feed_forward(states)
+            states, branch, _ = self.source_attention(states, branch, attend_source)
+        return self.feed_forward(states, branch)
 
 
 class Stack(nn.Module):
@@ -143,10 +134,10 @@ class Stack(nn.Module):
             self.positions = nn.Embedding(rows, architecture.width)
         relative = architecture.positions == "relative"
         self.relative_bias = RelativeBias(architecture, shape.heads, is_decoder) if relative else None
-        self.embedding_norm = _norm(architecture) if architecture.embedding_norm else nn.Identity()
+        self.embedding_norm = _norm(architecture) if architecture.embedding_norm else None
         self.dropout = Dropout(architecture.dropout)
         self.layers = nn.ModuleList(Layer(architecture, shape, is_decoder) for _ in range(shape.layers))
-        self.final_norm = _norm(architecture) if architecture.pre_norm else nn.Identity()
+        self.final_norm = _norm(architecture) if architecture.pre_norm else None
         self.output_dropout = Dropout(architecture.output_dropout)
 
     def forward(
@@ -154,7 +145,7 @@ class Stack(nn.Module):
         embedded: Tensor,
         positions: Tensor,
         attend: Sequence[Attend],
-        attend_source: Sequence[AttendSource] | None = None,
+        attend_source: Sequence[Attend] | None = None,
         mix: Mix | None = None,
     ) -> Tensor:
         """`attend` and `attend_source` hold a function for each layer."""
@@ -163,14 +154,14 @@ class Stack(nn.Module):
             embedded = embedded + self.positions(positions)
         elif self.relative_bias is None:
             embedded = embedded + sinusoids(positions, self.architecture).to(embedded.dtype)
-        states = self.dropout(self.embedding_norm(embedded))
+        states, branch = self.dropout(self.embedding_norm(embedded)[1] if self.embedding_norm else embedded), None
         for index, layer in enumerate(self.layers):
             run = partial(checkpoint, layer, use_reentrant=False) if self.recompute and self.training else layer
-            attended, states = run(states, attend[index], attend_source[index] if attend_source else None)
-        states = self.final_norm(states)
+            states, branch, last_input = run(states, branch, attend[index], attend_source and attend_source[index])
+        if self.final_norm:
+            _, states = self.final_norm(states, branch)
         if mix:
-            queries = cast(Layer, layer).feed_forward.branch_input(attended) if self.is_decoder else states
-            states = mix(queries, states)
+            states = mix(last_input if self.is_decoder else states, states)
         return self.output_dropout(states)
 
     def plan(self, like: Tensor, lengths: Integers, source_lengths: Integers | None = None) -> Attend:
@@ -215,8 +206,8 @@ class Transformer(nn.Module):
         attend = self.encoder.plan(embedded, sources.lengths)
         return self.encoder(embedded, sources.positions, [attend] * self.architecture.encoder.layers, None, mix)
 
-    def encode(self, sources: Packed, mix: Mix | None = None) -> list[KeysAndValues]:
-        """The sources as each decoder layer reads them."""
+    def encode(self, sources: Packed, mix: Mix | None = None) -> list[Tensor]:
+        """The sources' keys and values [S, 2, H, D] for each decoder layer."""
         encoded = self.encoder_states(sources, mix)
         return [block.read(encoded) for block in self.decoder.modules() if isinstance(block, SourceAttention)]
 
@@ -225,24 +216,22 @@ class Transformer(nn.Module):
         tokens: Tensor,
         positions: Tensor,
         attend: Sequence[Attend],
-        attend_source: Sequence[AttendSource],
+        attend_source: Sequence[Attend],
         mix: Mix | None = None,
     ) -> Tensor:
         """States [T, d], ready for the output projection."""
         states = self.decoder(self._embed(tokens), positions, attend, attend_source, mix)
         return states if self.architecture.output_scale == 1 else states * self.architecture.output_scale
 
-    def plan_reading(
-        self, encoded: list[KeysAndValues], source_lengths: Integers, reader_lengths: Integers
-    ) -> list[AttendSource]:
+    def plan_reading(self, encoded: list[Tensor], source_lengths: Integers, reader_lengths: Integers) -> list[Attend]:
         """Each layer's attention to the sources; source i is read by the next `reader_lengths[i]` tokens."""
-        attend = self.decoder.plan(encoded[0][0], reader_lengths, source_lengths)
+        attend = self.decoder.plan(encoded[0], reader_lengths, source_lengths)
         return [partial(_read_source, attend, keys_and_values) for keys_and_values in encoded]
 
     def forward(self, sources: Packed, targets: Packed, reader_lengths: Integers, mixes: Mixes = NO_MEMORY) -> Tensor:
         """Teacher-forced states [T, d]. Neighbouring targets may read one source, which is encoded once."""
         encoded = self.encode(sources, mixes.encoder)
-        attend = [self.decoder.plan(encoded[0][0], targets.lengths)] * len(encoded)
+        attend = [self.decoder.plan(encoded[0], targets.lengths)] * len(encoded)
         attend_source = self.plan_reading(encoded, sources.lengths, reader_lengths)
         return self.decode(targets.tokens, targets.positions, attend, attend_source, mixes.decoder)
 
@@ -253,5 +242,5 @@ class Transformer(nn.Module):
         return self.embedding(tokens) * self.architecture.embedding_scale
 
 
-def _read_source(attend: Attend, source: KeysAndValues, query: Tensor) -> Tensor:
-    return attend(query, *source)
+def _read_source(attend: Attend, source: Tensor, query: Tensor) -> Tensor:
+    return attend(query, source)

@@ -6,13 +6,10 @@ import torch
 
 from docmt.corpus.dataset import Dataset
 from docmt.errors import UserError
-from docmt.kernels.logit_loss import logit_loss_torch
-from docmt.kernels.projected_loss import working_kernel
 from docmt.models.checkpoint import peek_architecture
 from docmt.models.precision import faster_cpu_precision, gpu_precision
 from docmt.training.cluster import Cluster
-from docmt.training.compiling import repays_compiling
-from docmt.training.ds_config import read_ds_config, splits_weights
+from docmt.training.ds_config import read_ds_config
 from docmt.training.examples import Examples
 from docmt.training.footprint import Footprint
 from docmt.training.objectives import OBJECTIVES, find_objective
@@ -134,9 +131,6 @@ def _with_device_choices(chosen: Requested, vocabulary: Vocabulary, cluster: Clu
         pass_tokens = footprint.pass_tokens(config, cluster.ranks, free_bytes)
         if chosen["context"] == "memory":  # The footprint leaves out the words that are read, which vary.
             pass_tokens //= 2
-        is_long = repays_compiling(footprint.weights, chosen["max_updates"] * chosen["batch_tokens"] / cluster.ranks)
-        can_compile = not splits_weights(config) and working_kernel(cluster.device) is not logit_loss_torch
-        choose("compile", is_long and can_compile)
     else:  # Ranks on one host share its memory, and there is nowhere to offload to.
         chosen["precision"] = chosen.get("precision") or faster_cpu_precision(architecture.width)
         choose("ds_config", "zero1")

@@ -77,11 +77,6 @@ def _without_auto(part: Any) -> Any:
     return {key: _without_auto(value) for key, value in part.items() if value != "auto"}
 
 
-def splits_weights(config: dict[str, Any]) -> bool:
-    """ZeRO-3 does, and gathers them in hooks that cannot be compiled."""
-    return config["zero_optimization"]["stage"] == 3
-
-
 def device_shares(config: dict[str, Any], ranks: int) -> tuple[float, float, float]:
     """How much a device keeps of the weights, of the summed gradients, and of the optimiser's state."""
     zero = config["zero_optimization"]

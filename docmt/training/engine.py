@@ -63,7 +63,6 @@ class Engine:
         return {"loss": total / divisor, **means, "learning_rate": rate, "tokens": int(tokens["main"]), **skipped}
 
     @torch.no_grad()
-    @torch.compiler.set_stance("force_eager")  # Too short to repay graphs of its own.
     def evaluate(self, examples: Examples, sampler: Sampler) -> float:
         """The cross-entropy per token, without smoothing or dropout."""
         self.deepspeed.eval()

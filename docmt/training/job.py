@@ -10,9 +10,8 @@ from docmt.models.checkpoint import load_model
 from docmt.models.memory.layer import ContextLayer
 from docmt.models.transformer import Transformer
 from docmt.training.cluster import Cluster
-from docmt.training.compiling import compile_layers
 from docmt.training.defaults import complete_settings
-from docmt.training.ds_config import has_changed, read_ds_config, splits_weights
+from docmt.training.ds_config import has_changed, read_ds_config
 from docmt.training.engine import Engine
 from docmt.training.examples import Examples
 from docmt.training.frozen import FrozenModel, sample_memory
@@ -65,8 +64,6 @@ class Job:
             context = ContextLayer(model.architecture, settings.memory)
             context.suit(sample_memory(model, self.dev, settings), closed=settings.memory_gate == "closed")
         model.encoder.recompute = model.decoder.recompute = settings.checkpoint_activations
-        if settings.compile:
-            compile_layers(model)
         loading = {} if resumed_from_ranks in (None, cluster.ranks) else {"checkpoint": {"load_universal": True}}
         return Engine(Step(model, context), settings, self.record.ds_config | loading, cluster)
 
@@ -135,6 +132,4 @@ def set_up(dataset: Dataset, run: Run, requested: Requested, cluster: Cluster) -
     else:
         settings, sampler = complete_settings(requested, dataset, vocabulary, cluster)
         record = RunRecord(data=info.content, settings=settings, ds_config=read_ds_config(settings.ds_config))
-    if record.settings.compile and splits_weights(record.ds_config):
-        raise UserError("--compile does not work under ZeRO-3. Leave it out, or use --ds-config zero2.")
     return Job(record, dataset, vocabulary, sampler)

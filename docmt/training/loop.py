@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch._dynamo.exc import TorchDynamoException
 
 from docmt.corpus.dataset import Dataset
-from docmt.errors import UserError, first_line
+from docmt.errors import UserError
 from docmt.models.checkpoint import serialize_weights
 from docmt.progress import counted, duration, log, track, waiting
 from docmt.training.checkpoints import Checkpoints, Standing
@@ -53,9 +52,6 @@ def train(dataset: Dataset, out: Path, requested: Requested) -> Standing:
                 "or add --checkpoint-activations; neither changes the updates. If the model itself is too large, "
                 f"start a new run with a --ds-config that shares or offloads more than {job.settings.ds_config}."
             ) from error
-        except TorchDynamoException as error:
-            cause = first_line(getattr(error, "inner_exception", error))
-            raise UserError(f"The layers do not compile ({cause}). Run the same command with --no-compile.") from error
         # The verdict or a second stage needs the engine's memory. It refers to itself, and in bf16 goes in two rounds.
         gc.collect()
         gc.collect()

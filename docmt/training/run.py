@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from pydantic import field_validator
 
 from docmt.errors import UserError
 from docmt.models.architecture import Architecture
@@ -23,6 +24,14 @@ class RunRecord(Record):
     data: str
     settings: Settings
     ds_config: dict[str, Any]
+
+    @field_validator("settings", mode="before")
+    @classmethod
+    def _without_retired(cls, settings: Any) -> Any:
+        """A run of format 1 may say whether to compile its layers, which changes none of its updates."""
+        if isinstance(settings, dict):
+            settings.pop("compile", None)
+        return settings
 
 
 class Run:

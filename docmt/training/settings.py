@@ -27,7 +27,7 @@ BATCH_SIZE = {"batch_tokens", "batch_documents"}
 # These mean something with a memory only.
 OF_MEMORY = {"memory_attention", "memory_side", "memory_scope", "memory_reach", "memory_gate", "stage1_recipe"}
 # These leave the trained model as it is.
-INCIDENTAL = {"micro_batch_tokens", "checkpoint_activations", "compile", "save_every"}
+INCIDENTAL = {"micro_batch_tokens", "checkpoint_activations", "save_every"}
 _FREE_TO_CHANGE = RUN_LENGTH | INCIDENTAL | {"decay_updates", "patience"}
 # New weights, as a memory's are, are far from done at any length, so their rate is not run down.
 SCHEDULE_FOR_NEW_WEIGHTS: Schedule = "inverse-sqrt"
@@ -83,7 +83,6 @@ class Settings(BaseModel):
     batch_documents: int | None = Field(default=None, ge=1)
     micro_batch_tokens: int = Field(ge=1)
     checkpoint_activations: bool = False
-    compile: bool = False
     validate_every: int = Field(ge=1)
     patience: int = Field(default=5, ge=1)
     save_every: int = Field(ge=1)

@@ -1,8 +1,8 @@
 """The torch engine against the simple search over transformers' own model."""
 
 import copy
-from contextlib import contextmanager
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -92,42 +92,41 @@ class Recording(TorchDispatchMode):
         Recording.replays += 1
         for call, result in self.calls:
             for old, new in zip(tree_leaves(result), tree_leaves(call()), strict=True):
-                if old.data_ptr() != new.data_ptr():
+                if old is not None and old.data_ptr() != new.data_ptr():
                     old.copy_(new)
 
 
-@contextmanager
-def capture(recording):
-    Recording.current = recording
+def record(step):
+    recording = Recording.current = Recording()
     with recording:
-        yield
+        step()
     Recording.current = None
     for restore in reversed(recording.undo):
         restore()
+    return recording
 
 
 @pytest.mark.parametrize("family", ["m2m100", "t5"])
-def test_the_kernel_in_a_replayed_step_finds_the_same(family, checkpoints, device, monkeypatch):
-    kernel = pytest.importorskip("docmt.kernels.history_attention_triton").history_attention_triton
-    from docmt.kernels.history_attention import history_attention_torch
-
-    def launch(history, *tensors):
-        """As one call: Triton's interpreter reads tensors, which a GPU's launch does not."""
-        call = partial(kernel(history), *tensors)
-        with torch.utils._python_dispatch._disable_current_modes():
-            return Recording.current.record(call) if Recording.current else call()
-
+def test_the_kernels_in_a_replayed_step_find_the_same(family, checkpoints, device, use_kernels, monkeypatch):
     vocabulary = vocabulary_of(checkpoints[family], add_separator=True)
     engine = TorchEngine([eager_to_stop(vocabulary)], vocabulary, "fp32")
     requests = requests_of_each_context(vocabulary)[::2] + requests_of_each_context(vocabulary)[-1:]
-    monkeypatch.setattr("docmt.models.cache.history_attention", lambda _: history_attention_torch)
+    use_kernels(False)
     expected = engine.search(requests, 2, lambda _: None)
 
-    monkeypatch.setattr("docmt.models.cache.history_attention", lambda _: lambda history: partial(launch, history))
+    use_kernels(True)
     monkeypatch.setattr(search, "_REPLAYED", search._Pace(3, 0.1, 0))
     monkeypatch.setattr(Recording, "replays", 0)
     if device.type == "cpu":
-        monkeypatch.setattr(torch.cuda, "CUDAGraph", Recording)
-        monkeypatch.setattr(torch.cuda, "graph", capture)
+        from triton.runtime.interpreter import InterpretedFunction
+
+        def launch(*arguments, run=InterpretedFunction.run, **options):
+            """As one call: Triton's interpreter reads tensors, which a GPU's launch does not."""
+            call = partial(run, *arguments, **options)
+            with torch.utils._python_dispatch._disable_current_modes():
+                return Recording.current.record(call) if Recording.current else call()
+
+        monkeypatch.setattr(InterpretedFunction, "run", launch)
+        monkeypatch.setattr("docmt.engines.graphs._recorder", lambda: SimpleNamespace(record=record))
     assert engine.search(requests, 2, lambda _: None) == expected
     assert Recording.replays > 3 or device.type == "cuda"

@@ -1,13 +1,10 @@
 """The kernel and its twin against the paper's formulas in float64."""
 
-import sys
-
 import pytest
 import torch
 
 from docmt.kernels.logit_loss import LossWeights, logit_loss_torch
-from docmt.kernels.projected_loss import Targets, projected_loss, working_kernel
-from tests.kernels.compiling import compiled_size
+from docmt.kernels.projected_loss import Targets, projected_loss
 
 
 @pytest.fixture(params=["twin", "triton"])
@@ -100,20 +97,7 @@ def test_fp16_keeps_small_gradients_and_takes_a_loss_scale_past_its_range(logit_
     assert relative_error(ours[unlabelled], theirs[unlabelled]) < 3e-3
 
 
-def test_the_twin_stands_in_where_triton_cannot_run(logit_loss, device, monkeypatch):
-    if logit_loss is logit_loss_torch:
-        monkeypatch.setitem(sys.modules, "docmt.kernels.logit_loss_triton", None)
-    assert working_kernel.__wrapped__(device) is logit_loss
-
-
 def test_the_frozen_row_gets_no_gradient(device):
     states, weight, targets = random_case(10, 2, 2, torch.float32, device)
     projected_loss(states, weight, None, targets, LossWeights(0.1), frozen_row=9).total.backward()
     assert weight.grad.any(1).tolist() == [True] * 9 + [False]
-
-
-@pytest.mark.parametrize(("dtype", "paired"), [("fp16", True), ("bf16", False)])
-def test_the_kernel_compiles_for_a_gpu(dtype, paired, tmp_path):
-    types = f"*{dtype} *{dtype} i32 *i64 *fp32 *fp32 *fp32 i32 {'fp32 ' * 5}constexpr constexpr constexpr"
-    constants = {"PAIRED": paired, "VOCABULARY": 128113, "BLOCK": 8192}
-    assert compiled_size("logit_loss_triton._logit_loss", types, constants, 16, tmp_path) > 0

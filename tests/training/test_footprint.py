@@ -7,7 +7,6 @@ import transformers
 from docmt.models.architecture import read_architecture
 from docmt.models.packing import pack
 from docmt.models.transformer import Transformer
-from docmt.training import defaults
 from docmt.training.cluster import join_cluster
 from docmt.training.ds_config import device_shares, read_ds_config
 from docmt.training.footprint import Footprint
@@ -46,15 +45,13 @@ def test_any_config_is_sized_by_what_it_shares_and_offloads():
     assert shares == [[4, 4, 1], [4, 1, 1], [1, 1, 1], [4, 0, 0], [0, 0, 0], [1, 0, 0], [1, 1, 1]]
 
 
-def test_a_gpus_defaults_follow_its_memory_and_the_runs_length(small_dataset, tmp_path, monkeypatch):
+def test_a_gpus_defaults_follow_its_memory(small_dataset, tmp_path, monkeypatch):
     dataset, cluster = small_dataset("scratch:tiny"), replace(join_cluster(), device=torch.device("cuda", 0))
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (4 * GIB, 4 * GIB))
-    monkeypatch.setattr(defaults, "working_kernel", lambda _: "Triton's")
     (tmp_path / "own.json").write_text('{"zero_optimization": {"stage": 3, "offload_optimizer": {"device": "cpu"}}}')
-    requests = [{}, {"max_updates": 10**9}, {"max_updates": 10**9, "ds_config": str(tmp_path / "own.json")}]
-    short, long, own = (set_up(dataset, Run(tmp_path / "run"), asked, cluster).settings for asked in requests)
+    requests = [{}, {"ds_config": str(tmp_path / "own.json")}]
+    short, own = (set_up(dataset, Run(tmp_path / "run"), asked, cluster).settings for asked in requests)
     assert (short.precision, short.ds_config) == ("fp16", "zero1")
-    assert [short.compile, long.compile, own.compile] == [False, True, False]
     assert 512 < short.micro_batch_tokens < own.micro_batch_tokens
 
 

@@ -236,7 +236,6 @@ def test_code_in_a_checkpoint_is_not_run(small_dataset, tmp_path):
         ({"window_tokens": 129}, "has 128 positions"),
         ({"label_smoothing": 1.5}, "--label-smoothing 1.5"),
         ({"model": "scratch:base"}, "Prepare it again"),
-        ({"ds_config": "zero3", "compile": True}, "does not work under ZeRO-3"),
         ({"ds_config": {"Gradient_Cliping": 5}}, 'Did you mean "gradient_clipping"'),
         ({"ds_config": "zero9"}, "one of: zero1, zero2, zero2-offload"),
         ({"ds_config": {"zero_optimization": {"stage": 0}}}, "does not use ZeRO"),
