@@ -54,7 +54,7 @@ def main() -> None:
     dataset = Dataset(arguments.data)
     vocabulary = Vocabulary(locate_model(dataset.info.model), add_separator=True)
     origin = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["tpd+mkl"])
-    plan = UpdatePlan(origin.sampler("window", 512), arguments.tokens, seed=1)
+    plan = UpdatePlan(origin.sampler("window"), arguments.tokens, seed=1)
     # From a later epoch's end, so that they are not the windows that the separator is fitted on.
     windows, seed = plan.windows(2 * plan.updates_per_epoch)
     examples = [example for window in windows.tolist() if "auxiliary" in (example := origin.example(*window, seed))]

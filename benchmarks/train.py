@@ -46,7 +46,7 @@ SHAPES = {
     "m2m100-tiny": (1_000, 64, 2, 2),
 }
 DEFAULTS = {
-    "cuda": {"model": "m2m100-418m", "context": "chunk", "batch_tokens": 14_000, "micro": [3_500, 7_000, 16_000]},
+    "cuda": {"model": "m2m100-418m", "context": "chunk", "batch_tokens": 14_000, "micro": [3_750, 7_500, 15_000]},
     "cpu": {"model": "google-t5/t5-small", "context": "window", "batch_tokens": 1_024, "micro": [100, 200, 400, 1_200]},
 }
 

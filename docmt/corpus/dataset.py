@@ -61,6 +61,11 @@ class Split:
         names = column_names(info.source, info.target, info.auxiliaries)
         self.columns = {name: Column(folder, name) for name in names}
 
+    def aux_lengths(self, aux: str, segments: Integers, limit: int) -> Integers:
+        """The longer of its two tokenisations. One that reaches the `limit` counts as missing, and has 0."""
+        lengths = np.maximum(*(self.columns[aux, side].lengths(segments) for side in SIDES))
+        return lengths * (lengths < limit)
+
     @property
     def has_documents(self) -> bool:
         """Whether any sentence has another as its context."""

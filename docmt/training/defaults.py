@@ -52,9 +52,13 @@ def complete_settings(
     chosen = dict(requested)
     _choose_for_memory(chosen)
     _choose_task(chosen, dataset, vocabulary)
-    examples = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES[chosen["objective"]])
-    sampler = examples.sampler(chosen["context"], chosen["window_tokens"], chosen.setdefault("overlap_windows", False))
+    examples = Examples(
+        dataset.train, dataset.info, vocabulary, OBJECTIVES[chosen["objective"]], chosen["window_tokens"]
+    )
+    sampler = examples.sampler(chosen["context"], chosen.setdefault("overlap_windows", False))
     _choose_schedule(chosen, dataset, vocabulary, sampler)
+    if card := vocabulary.location.card:
+        chosen.setdefault("earlier_updates", card.update + card.settings.get("earlier_updates", 0))
     if chosen["epochs"] <= _MOST_EPOCHS_WITHOUT_DROPOUT and not vocabulary.location.was_pretrained_with_dropout:
         chosen.setdefault("dropout", 0.0)
     # Devices differ, and the ranks have to agree.

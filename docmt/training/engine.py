@@ -38,9 +38,9 @@ class Engine:
         if settings.precision == "fp16":  # The loop gives up with advice. A checkpoint brings a scaler of its own.
             self.deepspeed.optimizer.loss_scaler.raise_error_at_min_scale = False
         # Dropout follows from the update's number, so a checkpoint needs no generator state.
-        torch.manual_seed(np.random.SeedSequence([settings.seed, number, self.cluster.rank]).generate_state(1)[0])
+        torch.manual_seed(np.random.SeedSequence([settings.draw_seed, number, self.cluster.rank]).generate_state(1)[0])
         windows, seed = plan.windows(number)
-        with_aux = examples.choose_for_aux(windows, settings.aux_share_at(number), [settings.seed, number])
+        with_aux = examples.choose_for_aux(windows, settings.aux_share_at(number), [settings.draw_seed, number])
         # The micro-batch is sized for windows with every pair.
         sizes = plan.sampler.target_tokens(windows) / np.where(with_aux, 1, len(objective.pairs))
         passes = [self._pass(examples, windows, own, with_aux, seed) for own in self.share(sizes)]

@@ -6,13 +6,13 @@ from itertools import product
 import numpy as np
 
 from docmt.choices import Context
-from docmt.corpus.dataset import DatasetInfo, Split, column_names
+from docmt.corpus.dataset import DatasetInfo, Split
 from docmt.training.memory_store import MemoryStore
 from docmt.training.objectives import Objective
 from docmt.training.sampling import Sampler
 from docmt.vocabulary.layout import Tokens
 from docmt.vocabulary.vocabulary import Side, Vocabulary
-from docmt.windows import Integers, offsets_of, ranges
+from docmt.windows import WINDOW_TOKENS, Integers, offsets_of, ranges
 
 # For each pair that the window has the text for: the encoder's tokens and the decoder's.
 Example = dict[str, tuple[Tokens, Tokens]]
@@ -25,6 +25,7 @@ class Examples:
         info: DatasetInfo,
         vocabulary: Vocabulary,
         objective: Objective,
+        window_tokens: int = WINDOW_TOKENS,
         switch_rate: float = 0.5,
         switch_languages: int = 1,
     ) -> None:
@@ -36,22 +37,22 @@ class Examples:
         self.layouts = {direction: vocabulary.layout(*direction) for direction in directions}
         self.layout = self.layouts[self.source, self.target]
         self.main_columns = split.columns[self.source, "source"], split.columns[self.target, "target"]
+        # A window's room for its sentences, so that none of its sequences has more than `window_tokens`.
+        self.budget = window_tokens - max(layout.overhead for layout in self.layouts.values())
         self.forced_tokens = len(self.layout.target_prefix)
         self.unknown = vocabulary.unknown
         # Set where the sentences are read with a memory.
         self.memory: MemoryStore | None = None
 
-    def sampler(self, context: Context, window_tokens: int, overlap: bool = False) -> Sampler:
-        """For windows whose every sequence has at most `window_tokens`."""
-        budget = window_tokens - max(layout.overhead for layout in self.layouts.values())
-        return Sampler(self.split, column_names(self.source, self.target, self.auxiliaries), context, budget, overlap)
+    def sampler(self, context: Context, overlap: bool = False) -> Sampler:
+        return Sampler(self.split, self.main_columns, self.auxiliaries, context, self.budget, overlap)
 
     def choose_for_aux(self, windows: Integers, share: float, seed: list[int]) -> np.ndarray:
         """Whether each window gets the further pairs. Any share is at least one, and whole auxiliaries come first."""
         sizes, is_whole = windows[:, 1] - windows[:, 0], np.zeros(len(windows), bool)
         rows = ranges(windows[:, 0], sizes)
         for aux in self.auxiliaries:
-            is_whole |= np.minimum.reduceat(self.split.columns[aux, "source"].lengths(rows), offsets_of(sizes)[:-1]) > 0
+            is_whole |= np.minimum.reduceat(self.split.aux_lengths(aux, rows, self.budget), offsets_of(sizes)[:-1]) > 0
         order = np.lexsort([np.random.default_rng(seed).permutation(len(windows)), ~is_whole])
         return np.argsort(order) < share * len(windows)
 
@@ -61,14 +62,18 @@ class Examples:
         def sentences(language: str, side: Side) -> list[Tokens]:
             return [self.split.columns[language, side][row] for row in range(start, stop)]
 
+        def version(aux: str) -> list[Tokens]:
+            usable = self.split.aux_lengths(aux, np.arange(start, stop), self.budget).tolist()
+            return [tokens if length else [] for tokens, length in zip(sentences(aux, "source"), usable, strict=True)]
+
         layout, originals = self.layout, sentences(self.source, "source")
         source, target = layout.source(originals), layout.target(sentences(self.target, "target"))
         example = {"main": (source, target)}
-        versions = {aux: sentences(aux, "source") for aux in self.auxiliaries if with_aux}
-        if present := [version for version in versions.values() if any(version)]:
+        versions = {aux: version(aux) for aux in self.auxiliaries if with_aux}
+        if present := [*filter(any, versions.values())]:
             draw = random.Random(f"{seed} {start} {stop}")
             example["switched"] = layout.source(self._code_switch(originals, present, draw)), target
-            if complete := [aux for aux, version in versions.items() if all(version)]:
+            if complete := [aux for aux, texts in versions.items() if all(texts)]:
                 aux = draw.choice(complete)
                 into = self.layouts[self.source, aux]
                 example["transitive"] = into.source(originals), into.target(sentences(aux, "target"))

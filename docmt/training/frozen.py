@@ -59,6 +59,6 @@ class FrozenModel:
 
 def sample_memory(model: Transformer, examples: Examples, settings: Settings) -> Memory:
     """Of the first few sentences that fit, with their references for drafts."""
-    rows = examples.sampler("none", settings.window_tokens).windows()[:_SAMPLE_SENTENCES, 0]
+    rows = examples.sampler("none").windows()[:_SAMPLE_SENTENCES, 0]
     sources, targets = ([column[row] for row in rows] for column in examples.main_columns)
     return remember(model, examples.layout, sources, targets if settings.memory_side == "decoder" else None)

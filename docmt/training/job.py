@@ -34,11 +34,11 @@ class Job:
         self.record, self.info, self.vocabulary = record, dataset.info, vocabulary
         settings = record.settings
         objective, switching = OBJECTIVES[settings.objective], (settings.switch_rate, settings.switch_languages)
-        self.train = Examples(dataset.train, self.info, vocabulary, objective, *switching)
-        sampler = sampler or self.train.sampler(settings.context, settings.window_tokens, settings.overlap_windows)
-        self.plan = UpdatePlan(sampler, settings.batch_tokens, settings.seed, settings.batch_documents)
-        self.dev = Examples(dataset.dev, self.info, vocabulary, OBJECTIVES["main"])
-        self.dev_sampler = self.dev.sampler(settings.context, settings.window_tokens)
+        self.train = Examples(dataset.train, self.info, vocabulary, objective, settings.window_tokens, *switching)
+        sampler = sampler or self.train.sampler(settings.context, settings.overlap_windows)
+        self.plan = UpdatePlan(sampler, settings.batch_tokens, settings.draw_seed, settings.batch_documents)
+        self.dev = Examples(dataset.dev, self.info, vocabulary, OBJECTIVES["main"], settings.window_tokens)
+        self.dev_sampler = self.dev.sampler(settings.context)
 
     @property
     def settings(self) -> Settings:

@@ -148,7 +148,7 @@ class Loop:
             log.info("Resuming after update %d.", self.standing.update)
         if skipped := self.job.plan.sampler.too_long:
             log.warning(
-                "Skipping %s of more than %d tokens in some language. A higher --window-tokens takes in more.",
+                "Skipping %s of more than %d tokens. A higher --window-tokens takes in more.",
                 *(counted(skipped, "sentence"), settings.window_tokens),
             )
         if settings.warmup_updates > settings.max_updates:

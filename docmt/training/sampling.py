@@ -11,7 +11,7 @@ from math import ceil
 import numpy as np
 
 from docmt.choices import Context
-from docmt.corpus.dataset import ColumnName, Split
+from docmt.corpus.dataset import Column, Split
 from docmt.errors import UserError
 from docmt.windows import WINDOW_SENTENCES, Integers, chunks, offsets_of, sliding_windows, window_sums
 
@@ -25,11 +25,19 @@ _EARLIER_SENTENCES = (0, 1, 1, 2, 3)
 
 
 class Sampler:
-    def __init__(self, split: Split, columns: list[ColumnName], context: Context, budget: int, overlap: bool) -> None:
-        """`columns` are those in use, the main pair's first. `budget` is a window's room for its sentences."""
-        self.split, self.context, self.budget = split, context, budget
+    def __init__(
+        self,
+        split: Split,
+        columns: tuple[Column, Column],
+        auxiliaries: list[str],
+        context: Context,
+        budget: int,
+        overlap: bool,
+    ) -> None:
+        """`columns` are the main pair's. `budget` is a window's room for its sentences."""
+        self.split, self.columns, self.auxiliaries = split, columns, auxiliaries
+        self.context, self.budget = context, budget
         self._overlap = overlap and context == "window"
-        self.columns = [split.columns[name] for name in columns]
         self.sentences = int(split.bounds[-1])
         even = np.arange(0, self.sentences, _BLOCK_SENTENCES)
         next_start = split.bounds[np.searchsorted(split.bounds, even)]
@@ -99,7 +107,8 @@ class Sampler:
 
     def _costs(self, rows: Integers) -> Integers:
         """A sentence costs its longest version, so that every pair and every switched source fits."""
-        return np.maximum.reduce([column.lengths(rows) for column in self.columns]) + 1
+        lengths = [self.split.aux_lengths(aux, rows, self.budget) for aux in self.auxiliaries]
+        return np.maximum.reduce([*lengths, *(column.lengths(rows) for column in self.columns)]) + 1
 
 
 class UpdatePlan:

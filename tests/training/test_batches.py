@@ -45,6 +45,21 @@ def test_triplets_and_switches_hold_the_right_text(checkpoints, small_dataset):
     assert list(origin.example(8, 10, seed="")) == ["main"]
 
 
+def test_an_auxiliary_that_is_too_long_counts_as_missing(checkpoints, tmp_path):
+    sides = {"en": ["it is red .", "it is calm ."], "de": ["es ist rot .", "es ist ruhig ."]}
+    sides["fr"] = ["il est rouge .", "il est calme , jeune et triste , il est rouge ."]
+    (tmp_path / "train.jsonl").write_text(json.dumps(sides))
+    (tmp_path / "dev.jsonl").write_text(json.dumps({"en": ["the dog waits ."], "de": ["der Hund wartet ."]}))
+    files = {split: SplitFiles([str(tmp_path / f"{split}.jsonl")]) for split in ("train", "dev")}
+    prepare(tmp_path / "data", files, Languages("en", "de", ["fr"]), str(checkpoints["m2m100"]), seed=1)
+    dataset, vocabulary = Dataset(tmp_path / "data"), vocabulary_of(checkpoints["m2m100"], add_separator=True)
+    longest = len(dataset.train.columns["fr", "source"][1])
+    for window_tokens, pairs in [(512, 4), (longest, 1)]:
+        origin = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["tpd+mkl"], window_tokens)
+        assert origin.sampler("none").windows().tolist() == [[0, 1], [1, 2]]
+        assert [len(origin.example(row, row + 1, seed="")) for row in (0, 1)] == [4, pairs]
+
+
 def test_windows_with_a_whole_auxiliary_are_the_first_to_get_its_terms(checkpoints, small_dataset):
     dataset, vocabulary = small_dataset(checkpoints["m2m100"]), vocabulary_of(checkpoints["m2m100"], add_separator=True)
     origin = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["tpd+mkl"])
@@ -64,7 +79,7 @@ def test_switching_among_several_auxiliaries(languages, rate, tmp_path):
     files = {split: SplitFiles([str(tmp_path / f"{split}.jsonl")]) for split in ("train", "dev")}
     prepare(tmp_path / "data", files, Languages("en", "de", codes[2:]), "scratch:tiny", 1)
     dataset, vocabulary = Dataset(tmp_path / "data"), vocabulary_of(tmp_path / "data/scratch")
-    origin = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["tpd+mkl"], rate, languages)
+    origin = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["tpd+mkl"], 512, rate, languages)
 
     def languages_in(tokens):
         return [vocabulary.decode(sentence)[:2] for sentence in vocabulary.layout("en", "de").split(tokens[1:-1])]
@@ -85,7 +100,7 @@ def test_an_epoch_covers_every_sentence_in_updates_of_the_asked_size(context, sh
     monkeypatch.setattr(sampling, "_SHARD_SENTENCES", shard_sentences)
     monkeypatch.setattr(sampling, "_BLOCK_SENTENCES", 10)
     dataset, vocabulary = Dataset(toy_data), vocabulary_of(toy_data / "scratch")
-    examples = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["main"]).sampler(context, 512)
+    examples = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["main"]).sampler(context)
     plan = UpdatePlan(examples, batch_tokens=600, seed=3)
     per_epoch, orders = plan.updates_per_epoch, []
     for first in (1, per_epoch + 1):
@@ -101,7 +116,7 @@ def test_an_epoch_covers_every_sentence_in_updates_of_the_asked_size(context, sh
 
 def test_where_windows_overlap_each_sentence_ends_one(toy_data):
     dataset, vocabulary = Dataset(toy_data), vocabulary_of(toy_data / "scratch")
-    sampler = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["main"]).sampler("window", 512, overlap=True)
+    sampler = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["main"]).sampler("window", overlap=True)
     starts, stops = sampler.shard_windows(3, 0, 0).T
     assert sorted(stops - 1) == list(range(dataset.train.bounds[-1]))
     assert set(stops - starts) == {1, 2, 3, 4}
@@ -109,7 +124,7 @@ def test_where_windows_overlap_each_sentence_ends_one(toy_data):
 
 def test_windows_have_one_to_four_sentences_and_are_cut_anew_every_epoch(toy_data):
     dataset, vocabulary = Dataset(toy_data), vocabulary_of(toy_data / "scratch")
-    sampler = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["main"]).sampler("window", 512)
+    sampler = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["main"]).sampler("window")
     first, second = ({*map(tuple, sampler.shard_windows(3, epoch, 0).tolist())} for epoch in (0, 1))
     assert {stop - start for start, stop in first} == {1, 2, 3, 4}
     assert len(first & second) < len(first) / 2
@@ -118,7 +133,7 @@ def test_windows_have_one_to_four_sentences_and_are_cut_anew_every_epoch(toy_dat
 @pytest.mark.parametrize("context", ["none", "window", "memory"])
 def test_an_update_may_be_whole_documents(context, toy_data):
     dataset, vocabulary = Dataset(toy_data), vocabulary_of(toy_data / "scratch")
-    sampler = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["main"]).sampler(context, 512)
+    sampler = Examples(dataset.train, dataset.info, vocabulary, OBJECTIVES["main"]).sampler(context)
     plan = UpdatePlan(sampler, batch_tokens=1, seed=3, batch_documents=5)
     planned = [plan.windows(number + 1)[0] for number in range(plan.updates_per_epoch)]
     updates = [np.concatenate([np.arange(*window) for window in windows]) for windows in planned]

@@ -3,6 +3,7 @@
 import os
 import resource
 import signal
+from functools import partial
 
 import psutil
 import pytest
@@ -71,13 +72,21 @@ def test_a_stopped_run_cannot_end_before_its_last_updates_are_validated(small_da
 
 
 @needs_two_ranks
-@pytest.mark.parametrize(("launcher", "status"), [("devices", 128 + signal.SIGTERM), ("deepspeed", -signal.SIGTERM)])
-def test_a_signal_to_the_launcher_saves_and_stops_all_ranks(launcher, status, small_dataset, tmp_path):
+@pytest.mark.parametrize(
+    ("launcher", "stop", "status"),
+    [
+        ("devices", signal.SIGTERM, 128 + signal.SIGTERM),
+        ("devices", signal.SIGHUP, 128 + signal.SIGTERM),
+        ("deepspeed", signal.SIGTERM, -signal.SIGTERM),
+    ],
+)
+def test_a_signal_to_the_launcher_saves_and_stops_all_ranks(launcher, stop, status, small_dataset, tmp_path):
     run, log = tmp_path / "run", tmp_path / "run/log.jsonl"
-    with training(launcher, small_dataset("scratch:tiny"), run, ENDLESS) as [process]:
+    not_under_nohup = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)
+    with training(launcher, small_dataset("scratch:tiny"), run, ENDLESS, preexec_fn=not_under_nohup) as [process]:
         wait_until(lambda: log.exists() and '"loss"' in log.read_text())
         ranks = process.children(recursive=True)
-        process.terminate()
+        process.send_signal(stop)
         _, alive = psutil.wait_procs(ranks, timeout=60)
         left_running = [rank for rank in alive if rank.status() != psutil.STATUS_ZOMBIE]
         for rank in left_running:

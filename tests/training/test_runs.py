@@ -120,6 +120,15 @@ def test_a_finished_run_frees_its_memory_for_the_verdict(ds_config, precision, s
     assert live_weights() <= before
 
 
+def test_training_on_from_a_run_draws_new_batches(small_dataset, tmp_path):
+    dataset, orders, start = small_dataset("scratch:tiny"), set(), {}
+    for name in ("first", "second", "third"):
+        train(dataset, tmp_path / name, {"max_updates": 4, "batch_tokens": 40, "validate_every": 4} | start)
+        orders.add(tuple(entry["tokens"] for entry in read_jsonl(tmp_path / name / "log.jsonl") if "tokens" in entry))
+        start = {"model": str(tmp_path / name)}
+    assert len(orders) == 3
+
+
 def test_the_first_shard_is_cut_once(checkpoints, small_dataset, tmp_path, monkeypatch):
     cut, shuffle = [], Sampler._shuffle_shard
     monkeypatch.setattr(Sampler, "_shuffle_shard", lambda *arguments: cut.append(arguments[1:]) or shuffle(*arguments))

@@ -16,7 +16,7 @@ def fit_and_place(dataset, vocabulary, model):
     train, dev = (
         Examples(split, dataset.info, vocabulary, OBJECTIVES["main"]) for split in (dataset.train, dataset.dev)
     )
-    rows = fit_separator(model, vocabulary.separator, train, UpdatePlan(train.sampler("window", 100), 100, seed=1))
+    rows = fit_separator(model, vocabulary.separator, train, UpdatePlan(train.sampler("window"), 100, seed=1))
     place_separator(model, vocabulary.separator, rows)
     return losses_on(dev, vocabulary, model)
 
