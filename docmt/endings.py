@@ -33,6 +33,12 @@ _UNREAD = _UNREAD_PROSE | {
     "Save its text as CSV or plain text.": ".ini .js .php .properties .py .svg .toml .yaml .yml",
     "Unpack it first.": ".7z .bz2 .tar .tgz .xz .zip .zst",
 }
+# These are also the codes of Tsonga, Standard Arabic and Oring, so they are refused unless the text is in that.
+_UNREAD_OR_LANGUAGE = {
+    ".ts": "Save it as TMX or CSV.",
+    ".arb": "Save it as TMX or CSV.",
+    ".org": "Save it as Markdown.",
+}
 
 
 def ending(path: Path) -> str:
@@ -56,6 +62,11 @@ def remedy_if_unread(path: Path) -> str | None:
     if path.suffix.lower() == ".gz" and markup_format_of(path.with_suffix("")):
         return "Unpack it first."
     return next((remedy for remedy, endings in _UNREAD.items() if ending(path) in endings.split()), None)
+
+
+def remedy_if_no_language(path: Path) -> str | None:
+    """For a file whose ending does not name its language."""
+    return remedy_if_unread(path) or _UNREAD_OR_LANGUAGE.get(ending(path))
 
 
 def is_unread_prose(path: Path) -> bool:

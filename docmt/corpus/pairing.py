@@ -8,7 +8,7 @@ from docmt.corpus.names import FileName, read_names
 from docmt.corpus.patterns import expand
 from docmt.endings import format_of
 from docmt.errors import UserError
-from docmt.formats import FORMAT_NAMES, read_file
+from docmt.formats import FORMAT_NAMES
 from docmt.formats.base import CorpusFile, NotACorpusError
 from docmt.languages import describe
 from docmt.progress import counted, log
@@ -17,9 +17,7 @@ from docmt.progress import counted, log
 Sides = dict[str, CorpusFile]
 
 
-def pair_files(
-    patterns: Sequence[str], languages: Sequence[str], read: Callable[[Path], CorpusFile] = read_file
-) -> list[Sides]:
+def pair_files(patterns: Sequence[str], languages: Sequence[str], read: Callable[[Path], CorpusFile]) -> list[Sides]:
     corpora: dict[str, Sides] = defaultdict(dict)
     skipped = []
     paths = expand(patterns)

@@ -1,7 +1,7 @@
 """The Triton kernel for `logit_loss_torch`, whose module gives the formulas and the contract.
 
 One program serves one position. It reads the logits once for their running sums and once more to write
-the gradient, and needs no memory of its own.
+the gradient, and needs no memory of its own. A row may be padded with zeros, so that it can be read in wide loads.
 """
 
 import torch
@@ -24,7 +24,6 @@ def logit_loss_triton(
     _logit_loss[(tokens,)](
         logits[0],
         logits[-1],
-        logits.stride(1),
         labels.contiguous(),
         token_weights.contiguous(),
         cross_entropy,
@@ -33,6 +32,7 @@ def logit_loss_triton(
         *map(float, (*weights, scale)),
         PAIRED=views == 2,
         VOCABULARY=vocabulary,
+        ROW=logits.stride(1),
         BLOCK=block,
         num_warps=max(block // 512, 1),
     )
@@ -55,7 +55,6 @@ def _fold(
 def _logit_loss(
     first: tl.tensor,
     second: tl.tensor,
-    row_stride: tl.tensor,
     labels: tl.tensor,
     token_weights: tl.tensor,
     cross_entropy: tl.tensor,
@@ -68,22 +67,23 @@ def _logit_loss(
     scale: tl.tensor,
     PAIRED: tl.constexpr,
     VOCABULARY: tl.constexpr,
+    ROW: tl.constexpr,
     BLOCK: tl.constexpr,
 ) -> None:
     row = tl.program_id(0).to(tl.int64)
-    first += row * row_stride
-    second += row * row_stride
+    first += row * ROW
+    second += row * ROW
     label = tl.load(labels + row)
 
     top_a, mass_a, moment_a, sum_a = -1e30, 0.0, 0.0, 0.0
     top_b, mass_b, moment_b, sum_b = -1e30, 0.0, 0.0, 0.0
     for start in range(0, VOCABULARY, BLOCK):
         columns = start + tl.arange(0, BLOCK)
-        inside = columns < VOCABULARY
-        a = tl.load(first + columns, inside, 0.0).to(tl.float32)
+        inside, stored = columns < VOCABULARY, columns < ROW
+        a = tl.load(first + columns, stored, 0.0).to(tl.float32)
         b = a
         if PAIRED:
-            b = tl.load(second + columns, inside, 0.0).to(tl.float32)
+            b = tl.load(second + columns, stored, 0.0).to(tl.float32)
             top_b, mass_b, moment_b = _fold(b, inside, a - b, top_b, mass_b, moment_b)
             sum_b += tl.sum(b)
         top_a, mass_a, moment_a = _fold(a, inside, a - b, top_a, mass_a, moment_a)
@@ -109,17 +109,18 @@ def _logit_loss(
     tl.debug_barrier()
 
     for start in range(0, VOCABULARY, BLOCK):
-        columns = start + tl.arange(0, BLOCK)
-        inside = columns < VOCABULARY
+        # From the end, which is likeliest to be still in the cache.
+        columns = (VOCABULARY - 1) // BLOCK * BLOCK - start + tl.arange(0, BLOCK)
+        inside, stored = columns < VOCABULARY, columns < ROW
         wanted = tl.where(columns == label, 1 - smoothing, 0.0) + smoothing / VOCABULARY
-        a = tl.load(first + columns, inside, 0.0).to(tl.float32)
+        a = tl.load(first + columns, stored, 0.0).to(tl.float32)
         p = tl.exp(tl.where(inside, a - log_mass_a, 0.0))
         gradient = weight_a * (p - wanted)
         if PAIRED:
-            b = tl.load(second + columns, inside, 0.0).to(tl.float32)
+            b = tl.load(second + columns, stored, 0.0).to(tl.float32)
             q = tl.exp(tl.where(inside, b - log_mass_b, 0.0))
             gradient += learns_a * (forward_weight * p * (a - b - mean_a) + reverse_weight * (p - q))
             other = weight_b * (q - wanted)
             other += learns_b * (forward_weight * (q - p) - reverse_weight * q * (a - b - mean_b))
-            tl.store(second + columns, (other * scale).to(second.dtype.element_ty), inside)
-        tl.store(first + columns, (gradient * scale).to(first.dtype.element_ty), inside)
+            tl.store(second + columns, tl.where(inside, other * scale, 0.0), stored)
+        tl.store(first + columns, tl.where(inside, gradient * scale, 0.0), stored)

@@ -25,7 +25,9 @@ def pack(sequences: Sequence[Sequence[int]], device: torch.device) -> Packed:
 
 
 def to_device(array: np.ndarray, device: torch.device) -> Tensor:
-    return torch.from_numpy(array).to(device, non_blocking=True)
+    """Only from pinned memory does a copy not wait for the GPU's earlier work."""
+    tensor = torch.from_numpy(array)
+    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
 
 
 def padded_slots(lengths: Integers, rows: Integers | slice = slice(None)) -> tuple[Integers, np.ndarray]:

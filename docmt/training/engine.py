@@ -19,14 +19,22 @@ from docmt.training.examples import Examples
 from docmt.training.objectives import DIVERGENCES, PAIRS, Objective
 from docmt.training.sampling import Sampler, UpdatePlan, share_passes
 from docmt.training.settings import Settings
+from docmt.training.shortcuts import take_shortcuts
 from docmt.training.step import TERMS, Step, loss_weights
 from docmt.windows import Integers
+
+# A batch, and whether it counts.
+Pass = tuple[Batch, bool]
 
 
 class Engine:
     def __init__(self, step: Step, settings: Settings, ds_config: dict[str, Any], cluster: Cluster) -> None:
         self.step, self.settings, self.cluster = step, settings, cluster
         self.deepspeed = start_deepspeed(step, settings, ds_config)
+        if cluster.device.type == "cuda":
+            take_shortcuts(self.deepspeed.optimizer, cluster.ranks)
+        # What the next update is likely to be asked for, and its passes.
+        self._ahead: tuple[tuple, list[Pass]] = (), []
 
     def update(self, examples: Examples, plan: UpdatePlan, number: int) -> dict[str, Any]:
         """Apply an update, and return what to log: the loss, and each term's mean per token and weight."""
@@ -39,11 +47,8 @@ class Engine:
             self.deepspeed.optimizer.loss_scaler.raise_error_at_min_scale = False
         # Dropout follows from the update's number, so a checkpoint needs no generator state.
         torch.manual_seed(np.random.SeedSequence([settings.draw_seed, number, self.cluster.rank]).generate_state(1)[0])
-        windows, seed = plan.windows(number)
-        with_aux = examples.choose_for_aux(windows, settings.aux_share_at(number), [settings.draw_seed, number])
-        # The micro-batch is sized for windows with every pair.
-        sizes = plan.sampler.target_tokens(windows) / np.where(with_aux, 1, len(objective.pairs))
-        passes = [self._pass(examples, windows, own, with_aux, seed) for own in self.share(sizes)]
+        is_built = self._ahead[0] == (examples, plan, settings, number)
+        passes = self._ahead[1] if is_built else self._passes(examples, plan, number)
         own_tokens = np.sum([batch.tokens_per_pair * counts for batch, counts in passes], axis=0)
         tokens = dict(zip(PAIRS, self.cluster.total(torch.from_numpy(own_tokens)).tolist(), strict=True))
         divisor = sum(tokens[pair] for pair in objective.cross_entropies)
@@ -55,6 +60,8 @@ class Engine:
             # DeepSpeed averages over the ranks, and the mean is to be over tokens.
             self.deepspeed.backward(loss * (counts * self.cluster.ranks / divisor), scale_wrt_gas=False)
             sums += torch.cat([loss.detach()[None], terms]) * counts
+        if self.cluster.device.type == "cuda":  # It is still at work on the backward pass.
+            self._ahead = (examples, plan, settings, number + 1), self._passes(examples, plan, number + 1)
         self.deepspeed.step()
 
         total, *term_sums = self.cluster.total(sums).tolist()
@@ -101,10 +108,15 @@ class Engine:
         weights |= dict(self.step.named_buffers())
         return {name.removeprefix("model."): weight for name, weight in weights.items()}
 
-    def _pass(
-        self, examples: Examples, windows: Integers, own: Integers, with_aux: np.ndarray, seed: str
-    ) -> tuple[Batch, bool]:
-        """A pass through `windows[own]`, and whether it counts. A rank that has run out repeats one to keep in step."""
+    def _passes(self, examples: Examples, plan: UpdatePlan, number: int) -> list[Pass]:
+        settings, (windows, seed) = self.settings, plan.windows(number)
+        with_aux = examples.choose_for_aux(windows, settings.aux_share_at(number), [settings.draw_seed, number])
+        # The micro-batch is sized for windows with every pair.
+        sizes = plan.sampler.target_tokens(windows) / np.where(with_aux, 1, len(examples.objective.pairs))
+        return [self._pass(examples, windows, own, with_aux, seed) for own in self.share(sizes)]
+
+    def _pass(self, examples: Examples, windows: Integers, own: Integers, with_aux: np.ndarray, seed: str) -> Pass:
+        """A pass through `windows[own]`. A rank that has run out repeats one to keep in step."""
         taken, device = own.tolist() or [0], self.cluster.device
         built = [examples.example(windows[index, 0], windows[index, 1], seed, with_aux[index]) for index in taken]
         batch = collate(built, examples, device)

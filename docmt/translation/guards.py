@@ -35,7 +35,7 @@ def gravity(doubt: str | None) -> int:
     return _DOUBTS.index(doubt)
 
 
-def doubt_about(output: Tokens, source: Tokens, complete: bool = True) -> str | None:
+def doubt_about(output: Tokens, source: Tokens, complete: bool) -> str | None:
     if not complete:
         return _ENDLESS
     if not output:

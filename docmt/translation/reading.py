@@ -7,12 +7,13 @@ from typing import cast
 
 from docmt.choices import Format, InputFormat
 from docmt.document import Document
-from docmt.endings import ending, format_of, markup_format_of, remedy_if_unread
+from docmt.endings import ending, format_of, markup_format_of, remedy_if_no_language
 from docmt.errors import UserError
 from docmt.files import read_bytes
 from docmt.formats import read_file, share_boundaries
 from docmt.formats.base import CorpusFile
 from docmt.formats.fields import ANY_REGION, Regions
+from docmt.languages import find_language
 from docmt.markup import MARKUP_READERS
 from docmt.progress import log
 from docmt.translation.sifting import corpus_in, may_be_other_data, may_be_text
@@ -42,8 +43,8 @@ def read_input(task: Task, reading: Reading, source: str) -> tuple[CorpusFile, l
     if task.input and task.output and not reading.format:
         _check_endings(task.input, task.output)
     if not (unnamed and may_be_other_data(unnamed)):
-        file = _read(path, reading)
-    elif corpus := corpus_in(path, source, lambda: _read(path, reading)):
+        file = _read(path, reading, source)
+    elif corpus := corpus_in(path, source, lambda: _read(path, reading, source)):
         file = corpus
         if len(file.languages) > 1:
             log.info("%s is read as a corpus, in %s.", path, ", ".join(file.languages))
@@ -65,8 +66,8 @@ def _check_endings(source: Path, output: Path) -> None:
         raise UserError(f"{output}: a translation has its input's format. End its name as {source.name} ends.")
 
 
-def _read(path: Path, reading: Reading) -> CorpusFile:
-    if not reading.format and (remedy := remedy_if_unread(path)):
+def _read(path: Path, reading: Reading, source: str) -> CorpusFile:
+    if not reading.format and (remedy := remedy_if_no_language(path)) and find_language(ending(path)[1:]) != source:
         kind = path.name.lower()[path.name.lower().rindex(ending(path)) :]  # With any .gz.
         raise UserError(f"{path}: docmt does not read {kind} files. {remedy}")
     if (name := reading.format or markup_format_of(path)) in MARKUP_READERS:

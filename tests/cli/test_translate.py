@@ -75,6 +75,7 @@ def test_exports_load_in_their_libraries_and_agree(checkpoints, tmp_path):
     ]
     assert losses == pytest.approx([-sum(scored.log_probs) / len(row.labels)] * 2, abs=1e-4)
     assert "left alone" in refusal("export", checkpoints["t5"], "--out", tmp_path, "--to", "transformers")
+    assert "is a CTranslate2 model. Give the RUN" in refusal("translate", tmp_path / "ctranslate2", stdin="the dog")
 
 
 def test_the_region_that_the_user_names_holds_from_prepare_to_score(translate, tmp_path):

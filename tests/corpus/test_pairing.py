@@ -4,6 +4,7 @@ import pytest
 
 from docmt.corpus.pairing import pair_files
 from docmt.errors import UserError
+from docmt.formats import read_file
 
 
 @pytest.fixture
@@ -14,7 +15,10 @@ def paired(tmp_path, monkeypatch):
         for path in map(Path, names.split()):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(f"{path}\n")
-        return [{language: file.name for language, file in sides.items()} for sides in pair_files(patterns, languages)]
+        return [
+            {language: file.name for language, file in sides.items()}
+            for sides in pair_files(patterns, languages, read_file)
+        ]
 
     return pair
 

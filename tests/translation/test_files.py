@@ -78,7 +78,10 @@ def test_a_doubt_is_reported_in_a_file_whose_name_is_not_utf_8(checkpoints):
     assert not failures and doubt["file"] == "caf\ufffd.txt"
 
 
-@pytest.mark.parametrize(("name", "remedy"), [("in.DOCX", "as HTML"), ("in.sbv", "as SRT"), ("in.po", "as TMX")])
+@pytest.mark.parametrize(
+    ("name", "remedy"),
+    [("in.DOCX", "as HTML"), ("in.sbv", "as SRT"), ("in.po", "as TMX"), ("app_en.arb", "as TMX"), ("app.ts", "as TMX")],
+)
 def test_a_file_that_would_be_spoilt_as_plain_text_is_refused_as_what_it_is(name, remedy, checkpoints):
     Path(name).write_text("0:00:01.000,0:00:02.000\nthe dog\n")
     [failure], _ = run(echoing(checkpoints, "none"), name)
