@@ -67,9 +67,10 @@ class Attention(torch.autograd.Function):
         gradients = [*map(torch.empty_like, projections)]
         of_query, of_key, of_value = _parts(gradients)
         of_bias = torch.zeros_like(bias, dtype=torch.float32) if ctx.needs_input_grad[1] else None
-        # The last is each query's output times its gradient [H, T], which the first kernel leaves for the second.
-        shared = *_parts(projections), bias, codes, incoming[0].contiguous(), log_masses, torch.empty_like(log_masses)
-        _launch(_attention_backward_queries, _OF_QUERIES, ctx.sequences, *shared, output, of_query, of_bias)
+        # The first kernel leaves the second three figures for each query, padded so that they load in one piece.
+        shape = ctx.sequences.offsets.size(1) - 1, output.size(1), 3, _padded(ctx.sequences.most_queries)
+        shared = *_parts(projections), bias, codes, incoming[0].contiguous(), log_masses.new_empty(shape)
+        _launch(_attention_backward_queries, _OF_QUERIES, ctx.sequences, *shared, output, log_masses, of_query, of_bias)
         _launch(_attention_backward_keys, _OF_KEYS, ctx.sequences, *shared, of_key, of_value)
         return None, None if of_bias is None else of_bias.to(bias.dtype), *gradients
 
@@ -92,11 +93,12 @@ def _launch(kernel: Any, tiling: _Tiling, sequences: Sequences, query: Tensor, k
     )
     blocks = triton.cdiv(longest, block)
     kernel[(count * heads * blocks,)](
-        *(query, key, *others, sequences.offsets, count, blocks, tokens, _padded(sequences.most_keys)),
+        *(query, key, *others, sequences.offsets, count, blocks, tokens),
+        *(_padded(sequences.most_queries), _padded(sequences.most_keys)),
         *(float(sequences.scale), float(sequences.dropout), sequences.causal, heads, width),
         *(max(triton.next_power_of_2(width), 16), query.stride(0), key.stride(0), *tiling[:2]),
         num_warps=tiling.num_warps,
-        num_stages=tiling.num_stages,
+        num_stages=tiling.num_stages if width <= 64 else 2,  # So that wide heads fit a small GPU's shared memory.
     )
 
 
@@ -147,15 +149,15 @@ def _scores(
     keys: tl.tensor,
     padded: tl.tensor,
     scale: tl.tensor,
-    at_edge: tl.tensor,
     CAUSAL: tl.constexpr,
 ) -> tl.tensor:
-    """Still to be multiplied by `scale`. Only a tile `at_edge` has keys to hide."""
+    """Still to be multiplied by `scale`."""
     if bias is not None:
         products += tl.load(bias + (head * padded + query_at) * padded + key_at).to(tl.float32) * (1 / scale)
-    if at_edge:
-        visible = key_at <= query_at if CAUSAL else key_at < keys
-        products = tl.where(visible, products, -float("inf"))
+    if CAUSAL:
+        products = tl.where(key_at <= query_at, products, -float("inf"))
+    elif keys is not None:
+        products += tl.where(key_at < keys, 0.0, -float("inf"))
     return products
 
 
@@ -172,6 +174,7 @@ def _attention(
     count: tl.tensor,
     blocks: tl.tensor,
     tokens: tl.tensor,
+    padded_queries: tl.tensor,
     padded: tl.tensor,
     scale: tl.tensor,
     rate: tl.tensor,
@@ -196,13 +199,11 @@ def _attention(
     # A running softmax: each query's top score, its mass and what it has read.
     top, mass = tl.full((QUERIES,), -float("inf"), tl.float32), tl.zeros((QUERIES,), tl.float32)
     read = tl.zeros((QUERIES, COLUMNS), tl.float32)
-    edge = block * QUERIES if CAUSAL else keys
-    for start in range(0, tl.minimum(keys, edge + QUERIES), KEYS):
+    for start in range(0, tl.minimum(keys, (block + 1) * QUERIES) if CAUSAL else keys, KEYS):
         columns = start + tl.arange(0, KEYS)
         k = _load(key + in_keys, columns, keys, KEY_STRIDE, WIDTH, COLUMNS)
         v = _load(value + in_keys, columns, keys, KEY_STRIDE, WIDTH, COLUMNS)
-        place = head, rows[:, None], columns[None, :], keys, padded
-        scores = _scores(tl.dot(q, k.T), bias, *place, scale, start + KEYS > edge, CAUSAL)
+        scores = _scores(tl.dot(q, k.T), bias, head, rows[:, None], columns[None, :], keys, padded, scale, CAUSAL)
         new_top = tl.maximum(top, tl.max(scores, 1) * in_bits)
         decay, weights = tl.exp2(top - new_top), tl.exp2(scores * in_bits - new_top[:, None])
         top, mass = new_top, mass * decay + tl.sum(weights, 1)
@@ -223,15 +224,16 @@ def _attention_backward_queries(
     bias: tl.tensor,
     codes: tl.tensor,
     of_output: tl.tensor,
-    log_masses: tl.tensor,
-    means: tl.tensor,
+    figures: tl.tensor,
     output: tl.tensor,
+    log_masses: tl.tensor,
     of_query: tl.tensor,
     of_bias: tl.tensor,
     offsets: tl.tensor,
     count: tl.tensor,
     blocks: tl.tensor,
     tokens: tl.tensor,
+    padded_queries: tl.tensor,
     padded: tl.tensor,
     scale: tl.tensor,
     rate: tl.tensor,
@@ -255,20 +257,21 @@ def _attention_backward_queries(
     read = _load(output + in_output, rows, queries, HEADS * WIDTH, WIDTH, COLUMNS)
     # Dropout's factor is left out here, and so applied once at the end.
     mean = tl.sum(read.to(tl.float32) * incoming.to(tl.float32), 1) * (1 - rate)
-    tl.store(means + of_rows, mean, rows < queries)
-    log_mass = tl.load(log_masses + of_rows, rows < queries, float("inf"))
+    log_mass = tl.load(log_masses + of_rows, rows < queries, float("inf"))  # A query past the end has no weights.
+    figures += (tl.program_id(0) // blocks).to(tl.int64) * 3 * padded_queries + rows
+    tl.store(figures, log_mass)
+    tl.store(figures + padded_queries, mean)
     if codes is not None:
         row_codes = tl.load(codes + padded + of_rows, rows < queries, 0)
+        tl.store(figures + 2 * padded_queries, row_codes.to(tl.float32, bitcast=True))
 
     gradient = tl.zeros((QUERIES, COLUMNS), tl.float32)
-    edge = block * QUERIES if CAUSAL else keys
-    for start in range(0, tl.minimum(keys, edge + QUERIES), KEYS):
+    for start in range(0, tl.minimum(keys, (block + 1) * QUERIES) if CAUSAL else keys, KEYS):
         columns = start + tl.arange(0, KEYS)
         k = _load(key + in_keys, columns, keys, KEY_STRIDE, WIDTH, COLUMNS)
         v = _load(value + in_keys, columns, keys, KEY_STRIDE, WIDTH, COLUMNS)
         products, of_weights = tl.dot(q, k.T), tl.dot(incoming, v.T)
-        place = head, rows[:, None], columns[None, :], keys, padded
-        scores = _scores(products, bias, *place, scale, start + KEYS > edge, CAUSAL)
+        scores = _scores(products, bias, head, rows[:, None], columns[None, :], keys, padded, scale, CAUSAL)
         if codes is not None:
             of_weights = tl.where(is_kept(row_codes, tl.load(codes + columns), rate), of_weights, 0.0)
         of_scores = tl.exp2(scores * in_bits - log_mass[:, None]) * (of_weights - mean[:, None])
@@ -289,14 +292,14 @@ def _attention_backward_keys(
     bias: tl.tensor,
     codes: tl.tensor,
     of_output: tl.tensor,
-    log_masses: tl.tensor,
-    means: tl.tensor,
+    figures: tl.tensor,
     of_key: tl.tensor,
     of_value: tl.tensor,
     offsets: tl.tensor,
     count: tl.tensor,
     blocks: tl.tensor,
     tokens: tl.tensor,
+    padded_queries: tl.tensor,
     padded: tl.tensor,
     scale: tl.tensor,
     rate: tl.tensor,
@@ -320,25 +323,21 @@ def _attention_backward_keys(
     v = _load(value + in_keys, rows, keys, KEY_STRIDE, WIDTH, COLUMNS)
     if codes is not None:
         row_codes = tl.load(codes + rows)
+    figures += (tl.program_id(0) // blocks).to(tl.int64) * 3 * padded_queries
 
     key_gradient, value_gradient = tl.zeros((KEYS, COLUMNS), tl.float32), tl.zeros((KEYS, COLUMNS), tl.float32)
     for start in range(block * KEYS // QUERIES * QUERIES if CAUSAL else 0, queries, QUERIES):
         columns = start + tl.arange(0, QUERIES)
-        of_columns = head * tokens + first_query + columns
         q = _load(query + in_queries, columns, queries, QUERY_STRIDE, WIDTH, COLUMNS)
         incoming = _load(of_output + in_output, columns, queries, HEADS * WIDTH, WIDTH, COLUMNS)
-        log_mass = tl.load(log_masses + of_columns, columns < queries, 0.0)
-        mean = tl.load(means + of_columns, columns < queries, 0.0)
+        log_mass, mean = tl.load(figures + columns), tl.load(figures + padded_queries + columns)
         products, of_weights = tl.dot(k, q.T), tl.dot(v, incoming.T)
-        place = head, columns[None, :], rows[:, None], keys, padded
         # A key past the end spoils only its own row, which is not stored.
-        scores = _scores(products, bias, *place, scale, CAUSAL and start < (block + 1) * KEYS, CAUSAL)
+        scores = _scores(products, bias, head, columns[None, :], rows[:, None], None, padded, scale, CAUSAL)
         weights = tl.exp2(scores * in_bits - log_mass[None, :])
-        if bias is not None:  # A query past the end has zeros, but its bias could overflow.
-            weights = tl.where((columns < queries)[None, :], weights, 0.0)
         kept_weights = weights
         if codes is not None:
-            kept = is_kept(row_codes, tl.load(codes + padded + of_columns, columns < queries, 0), rate)
+            kept = is_kept(row_codes, tl.load(figures + 2 * padded_queries + columns).to(tl.int32, bitcast=True), rate)
             kept_weights = tl.where(kept, weights, 0.0)
         value_gradient = tl.dot(kept_weights.to(q.dtype), incoming, value_gradient)
         key_gradient = tl.dot((kept_weights * of_weights - weights * mean[None, :]).to(q.dtype), q, key_gradient)
