@@ -20,9 +20,15 @@ def read_lines(path: Path) -> list[str]:
     return list(stream_lines(io.BufferedReader(io.BytesIO(read_bytes(path))), str(path)))
 
 
+def as_text(
+    stream: io.BufferedReader | GzipFile, errors: str = "strict", newline: str | None = None
+) -> io.TextIOWrapper:
+    return io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), errors, newline)
+
+
 def stream_lines(stream: io.BufferedReader | GzipFile, name: str) -> Iterator[str]:
     """The lines of UTF-8, UTF-16 or UTF-32 text, as they arrive. Only LF and CRLF end a line."""
-    text = io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), newline="\n")
+    text = as_text(stream, newline="\n")
     number = 0
     try:
         for number, line in enumerate(text, start=1):

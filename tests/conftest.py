@@ -38,7 +38,7 @@ def use_kernels(device, monkeypatch):
         if wanted:
             pytest.importorskip("triton")
         monkeypatch.setattr(choice, "KERNEL_DEVICES", {device.type} if wanted else set())
-        assert choice.uses_kernels(torch.empty(0, device=device)) == wanted
+        assert choice.uses_kernels(device) == wanted
 
     return use
 

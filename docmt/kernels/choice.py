@@ -3,7 +3,6 @@
 from functools import cache
 
 import torch
-from torch import Tensor
 
 from docmt.errors import first_line
 from docmt.progress import log
@@ -12,8 +11,8 @@ from docmt.progress import log
 KERNEL_DEVICES = {"cuda"}
 
 
-def uses_kernels(tensor: Tensor) -> bool:
-    return tensor.device.type in KERNEL_DEVICES and _runs_triton(tensor.device)
+def uses_kernels(device: torch.device) -> bool:
+    return device.type in KERNEL_DEVICES and _runs_triton(device)
 
 
 @cache

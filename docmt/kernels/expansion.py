@@ -27,7 +27,7 @@ class Expansion(nn.Linear):
 
     def forward(self, input: Tensor) -> Tensor:
         rate = self.dropout if self.training else 0.0
-        if uses_kernels(input):
+        if uses_kernels(input.device):
             from docmt.kernels.expansion_triton import Expand
 
             return Expand.apply(input, self.weight, self.bias, self.activation, self.gated, rate)

@@ -54,7 +54,7 @@ def attend_by_source(keys_and_values: Tensor, mask: Tensor, scale: float, query:
 
 
 def history_attention(history: History) -> AttendHistory:
-    if not uses_kernels(history.slots):
+    if not uses_kernels(history.slots.device):
         return history_attention_torch(history)
     from docmt.kernels.history_attention_triton import history_attention_triton
 

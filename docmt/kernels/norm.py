@@ -21,7 +21,7 @@ class Norm(nn.Module):
         """The states [T, d] with the branch added, and the same normed."""
         rate = self.dropout if self.training else 0.0
         if branch is not None:
-            if uses_kernels(states):
+            if uses_kernels(states.device):
                 from docmt.kernels.norm_triton import AddAndNorm
 
                 return AddAndNorm.apply(states, branch, self.weight, self.bias, self.epsilon, rate)

@@ -65,7 +65,7 @@ def projected_loss(
 
 
 def _logit_loss_for(states: Tensor) -> LogitLoss:
-    if not uses_kernels(states):
+    if not uses_kernels(states.device):
         return logit_loss_torch
     from docmt.kernels.logit_loss_triton import logit_loss_triton
 

@@ -45,13 +45,14 @@ class Pattern:
 
 def plan_attention(pattern: Pattern, head_width: int, like: Tensor) -> Attend:
     """Prepare attention once for all the layers of a pass, on the device and in the dtype of `like`."""
-    return _fused_attention(pattern, like.device) if is_fused(head_width, like) else _PaddedAttention(pattern, like)
+    fused = is_fused(head_width, like.device, like.dtype)
+    return _fused_attention(pattern, like.device) if fused else _PaddedAttention(pattern, like)
 
 
-def is_fused(head_width: int, like: Tensor) -> bool:
+def is_fused(head_width: int, device: torch.device, dtype: torch.dtype) -> bool:
     """The kernel's tiles are sized for 16-bit products on Ampere and later GPUs."""
-    is_old = like.is_cuda and torch.cuda.get_device_capability(like.device) < (8, 0)
-    return uses_kernels(like) and like.element_size() == 2 and head_width <= 128 and not is_old
+    fits = uses_kernels(device) and dtype.itemsize == 2 and head_width <= 128
+    return fits and (device.type != "cuda" or torch.cuda.get_device_capability(device) >= (8, 0))
 
 
 def hide(visible: Tensor, bias: Tensor | None, dtype: torch.dtype) -> Tensor:

@@ -44,7 +44,7 @@ class CachedDecoder:
         self.source_lengths = packed_sources.lengths
         self.mixes = self._mixes()
         encoded = model.encode(packed_sources, self.mixes.encoder)
-        reader = _PackedSources if is_fused(shape.head_width, like) else _PaddedSources
+        reader = _PackedSources if is_fused(shape.head_width, like.device, like.dtype) else _PaddedSources
         self.sources = reader(model, encoded, packed_sources.lengths, beams)
 
         self.prefix_slots = int(packed_prefixes.lengths.max())
@@ -58,7 +58,7 @@ class CachedDecoder:
         relative_bias = model.decoder.relative_bias
         self.bias = None if relative_bias is None else relative_bias(-steps).T.contiguous()  # [H, P + N]
         # The plain twin's shapes grow with the history, and a memory's depend on what it reads.
-        self.replayable = uses_kernels(like) and self.mixes.decoder is None
+        self.replayable = uses_kernels(like.device) and self.mixes.decoder is None
         if self.prefix_slots:
             self._read_prefixes(packed_prefixes, encoded, packed_sources.lengths)
 

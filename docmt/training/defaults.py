@@ -6,8 +6,9 @@ import torch
 
 from docmt.corpus.dataset import Dataset
 from docmt.errors import UserError
+from docmt.models.attention import is_fused
 from docmt.models.checkpoint import peek_architecture
-from docmt.models.precision import faster_cpu_precision, gpu_precision
+from docmt.models.precision import DTYPES, faster_cpu_precision, gpu_precision
 from docmt.training.cluster import Cluster
 from docmt.training.ds_config import read_ds_config
 from docmt.training.examples import Examples
@@ -129,7 +130,8 @@ def _with_device_choices(chosen: Requested, vocabulary: Vocabulary, cluster: Clu
     choose, architecture = chosen.setdefault, peek_architecture(vocabulary.location)
     if cluster.device.type == "cuda":
         precision = choose("precision", gpu_precision(vocabulary.family))
-        footprint = Footprint(architecture, precision, chosen.get("checkpoint_activations", False))
+        fused = is_fused(architecture.decoder.head_width, cluster.device, DTYPES[precision])
+        footprint = Footprint(architecture, precision, chosen.get("checkpoint_activations", False), fused)
         free_bytes, _ = torch.cuda.mem_get_info(cluster.device)
         config = read_ds_config(choose("ds_config", footprint.lightest_config(cluster.ranks, free_bytes)))
         pass_tokens = footprint.pass_tokens(config, cluster.ranks, free_bytes)

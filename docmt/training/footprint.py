@@ -28,6 +28,8 @@ class Footprint:
     architecture: Architecture
     precision: Precision
     checkpoint_activations: bool = False
+    # Whether the Triton kernels run. They keep no dropout masks and no padded copies.
+    fused: bool = False
 
     @cached_property
     def weights(self) -> int:
@@ -46,12 +48,13 @@ class Footprint:
     def token_bytes(self) -> float:
         """What the backward pass keeps for one decoder token and the source token that comes with it."""
         architecture, values = self.architecture, 0.0
+        # How many tensors of each width a block keeps.
+        states, heads, inner = (2, 4, 2 + architecture.gated) if self.fused else (3, 5, 3 + 2 * architecture.gated)
         for shape, attentions in ((architecture.encoder, 1), (architecture.decoder, 2)):
-            attention = 3 * architecture.width + 5 * shape.heads * shape.head_width
-            feed_forward = 3 * architecture.width + (5 if architecture.gated else 3) * shape.inner_width
-            layer = attentions * attention + feed_forward
-            # With checkpoints, a layer keeps its input and the source's keys, and one at a time keeps it all.
-            kept = (2 * attentions - 1) * architecture.width
+            attention = states * architecture.width + heads * shape.heads * shape.head_width
+            layer = attentions * attention + states * architecture.width + inner * shape.inner_width
+            # With checkpoints, a layer keeps its two inputs and the source's keys, and one at a time keeps it all.
+            kept = 2 * attentions * architecture.width
             values += layer + shape.layers * kept if self.checkpoint_activations else shape.layers * layer
         return values * DTYPES[self.precision].itemsize * _MARGIN
 

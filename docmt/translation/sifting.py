@@ -1,7 +1,5 @@
 """Telling which of a folder's files are text to translate, and which are pictures, code, settings or other data."""
 
-import io
-import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,6 +8,7 @@ from pathlib import Path
 
 from docmt.endings import ending, format_of, markup_format_of
 from docmt.errors import UserError
+from docmt.files import as_text
 from docmt.formats import CORPUS_ROOTS, READERS
 from docmt.formats.base import CorpusFile, NotACorpusError
 from docmt.formats.content import Content
@@ -44,8 +43,7 @@ def _starts_as_corpus(path: Path, source: str) -> bool:
     with suppress(UserError), content.open() as stream:
         if file_format == "xml":
             return root_tag(content) in CORPUS_ROOTS
-        text = io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), errors="replace")
-        openings = [*accumulate(islice(text, MOST_TITLE_LINES))]
+        openings = [*accumulate(islice(as_text(stream, errors="replace"), MOST_TITLE_LINES))]
     for opening in openings:
         with suppress(UserError):
             if source in READERS[file_format](str(path), opening.encode()).languages:

@@ -6,13 +6,13 @@ import transformers
 
 from docmt.models.architecture import read_architecture
 from docmt.models.packing import pack
+from docmt.models.precision import DTYPES
 from docmt.models.transformer import Transformer
 from docmt.training.cluster import join_cluster
 from docmt.training.ds_config import device_shares, read_ds_config
 from docmt.training.footprint import Footprint
 from docmt.training.job import set_up
 from docmt.training.run import Run
-from tests.parity import CPU
 
 GIB = 2**30
 M2M100_418M = transformers.M2M100Config()
@@ -45,7 +45,8 @@ def test_any_config_is_sized_by_what_it_shares_and_offloads():
     assert shares == [[4, 4, 1], [4, 1, 1], [1, 1, 1], [4, 0, 0], [0, 0, 0], [1, 0, 0], [1, 1, 1]]
 
 
-def test_a_gpus_defaults_follow_its_memory(small_dataset, tmp_path, monkeypatch):
+def test_a_gpus_defaults_follow_its_memory(small_dataset, tmp_path, use_kernels, monkeypatch):
+    use_kernels(False)
     dataset, cluster = small_dataset("scratch:tiny"), replace(join_cluster(), device=torch.device("cuda", 0))
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (4 * GIB, 4 * GIB))
     (tmp_path / "own.json").write_text('{"zero_optimization": {"stage": 3, "offload_optimizer": {"device": "cpu"}}}')
@@ -55,8 +56,10 @@ def test_a_gpus_defaults_follow_its_memory(small_dataset, tmp_path, monkeypatch)
     assert 512 < short.micro_batch_tokens < own.micro_batch_tokens
 
 
+@pytest.mark.parametrize(("precision", "fused"), [("fp32", False), ("fp16", True)])
 @pytest.mark.parametrize("kind", ["m2m100", "flan-t5"])
-def test_the_estimate_covers_what_a_pass_keeps(kind):
+def test_the_estimate_covers_what_a_pass_keeps(kind, precision, fused, device, use_kernels):
+    use_kernels(fused)
     shape = {"d_model": 256, "vocab_size": 50}
     config = transformers.T5Config(d_ff=512, num_heads=4, num_layers=2, feed_forward_proj="gated-gelu", **shape)
     if kind == "m2m100":
@@ -65,7 +68,7 @@ def test_the_estimate_covers_what_a_pass_keeps(kind):
         config = transformers.M2M100Config(**stacks, **shape)
     # A GPU's fused attention keeps no scores, and the CPU's does so only without dropout.
     architecture = replace(read_architecture(config, True), attention_dropout=0.0)
-    model, text, kept = Transformer(architecture).train(), pack([[5] * 24] * 8, CPU), {}
+    model, text, kept = Transformer(architecture).to(device, DTYPES[precision]), pack([[5] * 24] * 4, device), {}
 
     def note(tensor):
         kept[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage().nbytes()
@@ -75,4 +78,4 @@ def test_the_estimate_covers_what_a_pass_keeps(kind):
         _states = model(text, text, text.lengths)
     weights = {weight.data_ptr() for weight in model.parameters()}
     per_token = sum(size for address, size in kept.items() if address not in weights) / len(text.tokens)
-    assert per_token < Footprint(architecture, "fp32").token_bytes < 2 * per_token
+    assert per_token < Footprint(architecture, precision, fused=fused).token_bytes < 2 * per_token
