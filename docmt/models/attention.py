@@ -50,8 +50,8 @@ def plan_attention(pattern: Pattern, head_width: int, like: Tensor) -> Attend:
 
 
 def is_fused(head_width: int, device: torch.device, dtype: torch.dtype) -> bool:
-    """The kernel's tiles are sized for 16-bit products on Ampere and later GPUs."""
-    fits = uses_kernels(device) and dtype.itemsize == 2 and head_width <= 128
+    """The kernel's tiles are sized for 16-bit products on NVIDIA's Ampere and later GPUs."""
+    fits = uses_kernels(device) and dtype.itemsize == 2 and head_width <= 128 and not torch.version.hip
     return fits and (device.type != "cuda" or torch.cuda.get_device_capability(device) >= (8, 0))
 
 
