@@ -11,7 +11,7 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
-from docmt.engines.graphs import Replayed
+from docmt.engines.graphs import Graphs
 from docmt.engines.requests import Hypothesis, Request, best_of, finalists
 
 # The search is fastest on a vocabulary that is a multiple of this.
@@ -77,7 +77,7 @@ def beam_search(
 ) -> list[Hypothesis]:
     """Each request's best hypothesis. It stops and chooses as CTranslate2 does: see `finalists`."""
     beams = _start(requests, width, device)
-    pace, prepare = (_REPLAYED, Replayed) if decoder.replayable else (_EAGER, lambda step: step)
+    pace, prepare = (_REPLAYED, Graphs().replayed) if decoder.replayable else (_EAGER, lambda step: step)
     step = prepare(partial(_step, decoder, beams, special))
     found: dict[int, Hypothesis] = {}
     for length in range(1, beams.tokens.size(2) + 1):

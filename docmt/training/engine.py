@@ -60,7 +60,8 @@ class Engine:
             # DeepSpeed averages over the ranks, and the mean is to be over tokens.
             self.deepspeed.backward(loss * (counts * self.cluster.ranks / divisor), scale_wrt_gas=False)
             sums += torch.cat([loss.detach()[None], terms]) * counts
-        if self.cluster.device.type == "cuda":  # It is still at work on the backward pass.
+        # A GPU is still at work on the backward pass. Batches with a memory are too large to hold twice.
+        if self.cluster.device.type == "cuda" and not examples.memory:
             self._ahead = (examples, plan, settings, number + 1), self._passes(examples, plan, number + 1)
         self.deepspeed.step()
 

@@ -2,7 +2,6 @@
 
 import copy
 from functools import partial
-from types import SimpleNamespace
 
 import pytest
 import torch
@@ -96,7 +95,7 @@ class Recording(TorchDispatchMode):
                     old.copy_(new)
 
 
-def record(step):
+def record(step, earlier):
     recording = Recording.current = Recording()
     with recording:
         step()
@@ -127,6 +126,6 @@ def test_the_kernels_in_a_replayed_step_find_the_same(family, checkpoints, devic
                 return Recording.current.record(call) if Recording.current else call()
 
         monkeypatch.setattr(InterpretedFunction, "run", launch)
-        monkeypatch.setattr("docmt.engines.graphs._recorder", lambda: SimpleNamespace(record=record))
+        monkeypatch.setattr("docmt.engines.graphs._record", record)
     assert engine.search(requests, 2, lambda _: None) == expected
     assert Recording.replays > 3 or device.type == "cuda"
