@@ -57,8 +57,10 @@ def _stack(kind: Any, stack: Stack) -> Any:
     )
     spec.scale_embeddings = architecture.embedding_scale != 1
     if architecture.max_positions:
-        rows = torch.arange(architecture.max_positions) + architecture.position_offset
-        table = stack.positions(rows) if architecture.positions == "learned" else sinusoids(rows, architecture)
+        if architecture.positions == "learned":
+            table = stack.positions.weight[architecture.position_offset :]
+        else:
+            table = sinusoids(architecture, torch.device("cpu"), torch.float32)
         spec.position_encodings.encodings = _copy(table)
     if architecture.embedding_norm:
         _fill_norm(spec.layernorm_embedding, stack.embedding_norm)

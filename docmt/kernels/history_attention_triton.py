@@ -12,7 +12,9 @@ from torch import Tensor
 
 from docmt.kernels.history_attention import AttendHistory, History
 
-_POSITIONS_PER_BLOCK = 64
+_POSITIONS_PER_WARP = 32
+# So few programs leave most of a GPU idle, and each takes more warps to be done sooner.
+_FEW_PROGRAMS = 256
 
 
 def history_attention_triton(history: History) -> AttendHistory:
@@ -23,6 +25,7 @@ def _attend(history: History, layer: Tensor, projected: Tensor) -> Tensor:
     query, key, value = projected.unbind(1)
     rows, heads, width = query.shape
     output = query.new_empty(rows, heads, width)
+    warps = 8 if rows * heads <= _FEW_PROGRAMS else 2
     _history_attention[(rows, heads)](
         query,
         key,
@@ -40,8 +43,8 @@ def _attend(history: History, layer: Tensor, projected: Tensor) -> Tensor:
         BEAMS=history.slots.size(1),
         WIDTH=width,
         COLUMNS=triton.next_power_of_2(width),
-        BLOCK=_POSITIONS_PER_BLOCK,
-        num_warps=2,
+        BLOCK=_POSITIONS_PER_WARP * warps,
+        num_warps=warps,
     )
     return output
 

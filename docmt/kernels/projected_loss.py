@@ -57,11 +57,17 @@ def projected_loss(
     """
     plan = _Plan(
         logit_loss or _logit_loss_for(states),
-        slice_tokens or max(_LOGITS_PER_SLICE[states.device.type] // len(weight), 2),
+        slice_tokens or _slice_tokens(len(weight), states.device),
         frozen_row,
         needs_gradient=torch.is_grad_enabled(),
     )
     return Losses(*_ProjectedLoss.apply(states, weight, bias, targets, weights, plan))
+
+
+def _slice_tokens(vocabulary: int, device: torch.device) -> int:
+    tokens = max(_LOGITS_PER_SLICE[device.type] // vocabulary, 2)
+    # A power of two fills the tiles of a GPU's products.
+    return 2 ** (tokens.bit_length() - 1) if device.type == "cuda" else tokens
 
 
 def _logit_loss_for(states: Tensor) -> LogitLoss:

@@ -1,6 +1,7 @@
 """Position signals: sinusoids that are added to embeddings, and T5's bias on attention scores."""
 
 import math
+from functools import cache
 
 import torch
 from torch import Tensor, nn
@@ -8,13 +9,15 @@ from torch import Tensor, nn
 from docmt.models.architecture import Architecture
 
 
-def sinusoids(positions: Tensor, architecture: Architecture) -> Tensor:
-    """[T] to [T, width], all sines and then all cosines. Computed, so that training cannot change them."""
+@cache
+def sinusoids(architecture: Architecture, device: torch.device, dtype: torch.dtype) -> Tensor:
+    """[positions, width], all sines and then all cosines. As no model holds them, training cannot change them."""
+    positions = torch.arange(architecture.max_positions or 0, device=device) + architecture.position_offset
     half = architecture.width // 2
     steps = half - 1 if architecture.positions == "fairseq-sinusoid" else half
-    frequencies = torch.exp(torch.arange(half, device=positions.device) * (-math.log(10_000) / steps))
+    frequencies = torch.exp(torch.arange(half, device=device) * (-math.log(10_000) / steps))
     angles = positions[:, None] * frequencies
-    return torch.cat([angles.sin(), angles.cos()], dim=1)
+    return torch.cat([angles.sin(), angles.cos()], dim=1).to(dtype)
 
 
 class RelativeBias(nn.Module):

@@ -149,11 +149,10 @@ class Stack(nn.Module):
         mix: Mix | None = None,
     ) -> Tensor:
         """`attend` and `attend_source` hold a function for each layer."""
-        positions = positions + self.architecture.position_offset
         if self.architecture.positions == "learned":
-            embedded = embedded + self.positions(positions)
+            embedded = embedded + self.positions(positions + self.architecture.position_offset)
         elif self.relative_bias is None:
-            embedded = embedded + sinusoids(positions, self.architecture).to(embedded.dtype)
+            embedded = embedded + sinusoids(self.architecture, embedded.device, embedded.dtype)[positions]
         states, branch = self.dropout(self.embedding_norm(embedded)[1] if self.embedding_norm else embedded), None
         for index, layer in enumerate(self.layers):
             run = partial(checkpoint, layer, use_reentrant=False) if self.recompute and self.training else layer

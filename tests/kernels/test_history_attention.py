@@ -13,7 +13,7 @@ def plan(request):
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-5), (torch.float16, 5e-3)])
 @pytest.mark.parametrize(
-    ("beams", "width", "steps", "biased"), [(1, 16, 0, False), (3, 12, 70, True), (2, 64, 5, False)]
+    ("beams", "width", "steps", "biased"), [(1, 16, 0, False), (3, 12, 270, True), (2, 64, 5, False)]
 )
 def test_each_beam_reads_its_own_history(plan, beams, width, steps, biased, dtype, tolerance, device):
     torch.manual_seed(0)
