@@ -17,14 +17,14 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { target: test, python: "3.11" }
+          - { target: test, python: "3.15" }
           - { target: test, python: "3.12" }
-          - { target: test-wheel, python: "3.11" }
+          - { target: test-wheel, python: "3.15" }
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: ${{ matrix.python }}
       - run: make ${{ matrix.target }}

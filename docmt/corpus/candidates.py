@@ -49,8 +49,8 @@ def candidate_pairs(ours: Documents, theirs: Documents) -> Iterator[tuple[int, i
     for hashes, numbers, weights in _hashes(ours):
         places = np.searchsorted(known, hashes).clip(max=len(known) - 1)
         hits = np.where((known[places] == hashes) & (counts[places] <= _MOST_HOLDERS), counts[places], 0)
-        their = holders[ranges(firsts[places], hits)]
-        pairs, pair_of_hit = np.unique(np.repeat(numbers, hits) << 32 | their, return_inverse=True)
+        holder_of_hit = holders[ranges(firsts[places], hits)]
+        pairs, pair_of_hit = np.unique(np.repeat(numbers, hits) << 32 | holder_of_hit, return_inverse=True)
         votes = np.bincount(pair_of_hit, np.repeat(weights, hits))
         our, their = np.divmod(pairs, 2**32)
         order = np.lexsort((-votes, our))
@@ -62,7 +62,7 @@ def _hashes(documents: Documents) -> Iterator[tuple[np.ndarray, Integers, Intege
     """For block after block of documents: 32-bit hashes, the document of each, and its weight as a vote."""
     chosen = np.flatnonzero(documents.chosen)
     lengths = np.diff(documents.bounds)
-    for block in in_blocks(chosen, max(_ROWS_AT_ONCE * len(chosen) // lengths[chosen].sum(), 1)):
+    for block in in_blocks(chosen, max(_ROWS_AT_ONCE * len(chosen) // int(lengths[chosen].sum()), 1)):
         facts = documents.text.facts[ranges(documents.bounds[block], lengths[block])]
         of_row = np.repeat(block, lengths[block])
         named = np.array([number for number in block.tolist() if number in documents.ids], np.int64)

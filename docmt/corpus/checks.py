@@ -60,7 +60,7 @@ def check_auxiliaries(train: Selection) -> None:
 
 def check_coverage(columns: Columns, vocabulary: Vocabulary, languages: Languages) -> None:
     for language, column in columns.by_language().items():
-        unknown = column.unknown_tokens / max(column.lengths.sum(), 1)
+        unknown = column.unknown_tokens / max(int(column.lengths.sum()), 1)
         if unknown > _MOST_UNKNOWN and (vocabulary.is_multilingual or language in languages.pair):
             raise UserError(
                 f"{vocabulary.location.name} lacks {describe(language)}: {unknown:.0%} of that text's tokens "

@@ -1,7 +1,7 @@
 """A copy of DATA whose training auxiliaries are all synthetic, to compare with the authentic ones."""
 
 import shutil
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +35,7 @@ def with_synthetic_auxiliaries(data: Path, out: Path, model: str) -> None:
             known = ([token for token in targets[row] if token != vocabulary.unknown] for row in range(len(rows)))
             translations = synthesis.translate(map(vocabulary.decode, known), len(rows), language)
             text = Segments(folder)
-            while block := list(islice(translations, BLOCK_ROWS)):
+            for block in batched(translations, BLOCK_ROWS):
                 text.extend(block)
             for side in SIDES:
                 column = Tokenised(map(text.take, in_blocks(rows)), vocabulary, side, folder)

@@ -4,7 +4,7 @@ import json
 import logging
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -58,9 +58,9 @@ class Synthesis:
 
     def translate(self, texts: Iterable[str], count: int, language: str) -> Iterator[str]:
         """Empty where the model gave nothing to learn from."""
-        texts, job = iter(texts), self._translators[language].fingerprint
+        job = self._translators[language].fingerprint
         with track(f"Synthesising {language}", count, "segments") as advance:
-            while block := list(islice(texts, _SEGMENTS_PER_BLOCK)):
+            for block in map(list, batched(texts, _SEGMENTS_PER_BLOCK)):
                 saved = self._folder / f"{digest([job, block])}.json"
                 if not saved.exists():
                     write_text(saved, json.dumps(self._translate_block(block, language)))

@@ -63,7 +63,7 @@ class _Links:
     def texts(self) -> Iterator[str]:
         """Of each linked row."""
         for row in np.flatnonzero(self.stops):
-            run = self.starts[row], self.stops[row]
+            run = int(self.starts[row]), int(self.stops[row])
             parts = self._without_speakers(*run)[1] if self.without_speakers[row] else self.translations.read(*run)
             yield self.space.join(parts)
 

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import chain, groupby, islice
+from itertools import batched, chain, groupby, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -58,8 +58,7 @@ class RecordFile(CorpusFile):
     def groups(self) -> Iterator[tuple[str | None, list[Record]]]:
         """Each document's id and records. In a file that marks none, runs of unrelated records."""
         if not self.marked:
-            records = self.records()
-            yield from ((None, run) for run in iter(lambda: list(islice(records, _UNMARKED_AT_ONCE)), []))
+            yield from ((None, list(run)) for run in batched(self.records(), _UNMARKED_AT_ONCE))
             return
         numbered: Any = zip(self._firsts, self.records(), strict=True)
         if _is_scattered(self._firsts):

@@ -9,7 +9,7 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, cast
 
 import psutil
 import torch
@@ -21,7 +21,6 @@ from docmt.errors import UserError
 from docmt.training.launch import RENDEZVOUS_VARIABLE
 from docmt.training.stopping import find_launchers
 
-Value = TypeVar("Value")
 # NCCL gives up after ten minutes, and one rank may need longer to convert, fit or write a large model.
 _LONGEST_WAIT = timedelta(hours=2)
 
@@ -60,7 +59,7 @@ class Cluster:
         dist.all_reduce(values, dist.ReduceOp.MAX)
         return int(values)
 
-    def on_first(self, action: Callable[[], Value]) -> Value:
+    def on_first[Value](self, action: Callable[[], Value]) -> Value:
         """Act on the first rank alone. All ranks get the result, or the error, so that none waits for ever."""
         outcome: list[Any] = [None, None]
         try:
@@ -111,7 +110,8 @@ def join_cluster() -> Cluster:
         rank, ranks = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
         _meet_locally(backend, dist.FileStore(os.environ[RENDEZVOUS_VARIABLE], ranks), rank, ranks)
     deepspeed.init_distributed(backend, auto_mpi_discovery=False)
-    return Cluster(dist.get_rank(), dist.get_world_size(), device, launchers, dist.new_group(timeout=_LONGEST_WAIT))
+    patient_group = cast(dist.ProcessGroup, dist.new_group(timeout=_LONGEST_WAIT))  # Every rank is a member.
+    return Cluster(dist.get_rank(), dist.get_world_size(), device, launchers, patient_group)
 
 
 def _take_device(on_gpu: bool) -> torch.device:

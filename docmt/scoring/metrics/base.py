@@ -67,6 +67,6 @@ class Metric:
     obstacle: Callable[[Units], str | None] = lambda _: None
 
 
-def ratio(numerator: Floats, denominator: Floats, undefined: float = 0.0) -> Floats:
+def ratio(numerator: Floats, denominator: np.ndarray, undefined: float = 0.0) -> Floats:
     shape = np.broadcast_shapes(np.shape(numerator), np.shape(denominator))
     return np.divide(numerator, denominator, out=np.full(shape, undefined), where=denominator != 0)
