@@ -36,7 +36,7 @@ def with_synthetic_auxiliaries(data: Path, out: Path, model: str) -> None:
             translations = synthesis.translate(map(vocabulary.decode, known), len(rows), language)
             text = Segments(folder)
             for block in batched(translations, BLOCK_ROWS):
-                text.extend(block)
+                text.extend(list(block))
             for side in SIDES:
                 column = Tokenised(map(text.take, in_blocks(rows)), vocabulary, side, folder)
                 column.write(folder / "train", (language, side), rows)
