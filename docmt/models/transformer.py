@@ -152,7 +152,7 @@ class Stack(nn.Module):
         if self.architecture.positions == "learned":
             embedded = embedded + self.positions(positions + self.architecture.position_offset)
         elif self.relative_bias is None:
-            embedded = embedded + sinusoids(self.architecture, embedded.device, embedded.dtype)[positions]
+            embedded = embedded + F.embedding(positions, sinusoids(self.architecture, embedded.device, embedded.dtype))
         states, branch = self.dropout(self.embedding_norm(embedded)[1] if self.embedding_norm else embedded), None
         for index, layer in enumerate(self.layers):
             run = partial(checkpoint, layer, use_reentrant=False) if self.recompute and self.training else layer

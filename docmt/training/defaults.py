@@ -59,7 +59,9 @@ def complete_settings(
     sampler = examples.sampler(chosen["context"], chosen.setdefault("overlap_windows", False))
     _choose_schedule(chosen, dataset, vocabulary, sampler)
     if card := vocabulary.location.card:
-        chosen.setdefault("earlier_updates", card.update + card.settings.get("earlier_updates", 0))
+        chosen.setdefault("earlier_runs", card.settings.get("earlier_runs", 0) + 1)
+    elif chosen["context"] == "memory" and chosen["model"] in SCRATCH_MODELS:  # Its stage 1 comes first.
+        chosen.setdefault("earlier_runs", 1)
     if chosen["epochs"] <= _MOST_EPOCHS_WITHOUT_DROPOUT and not vocabulary.location.was_pretrained_with_dropout:
         chosen.setdefault("dropout", 0.0)
     # Devices differ, and the ranks have to agree.

@@ -87,8 +87,8 @@ class Settings(BaseModel):
     patience: int = Field(default=5, ge=1)
     save_every: int = Field(ge=1)
     seed: int = Field(ge=0, lt=2**63)
-    # Those that docmt has trained the starting model for.
-    earlier_updates: int = Field(default=0, ge=0)
+    # How many runs in a row have made the starting model.
+    earlier_runs: int = Field(default=0, ge=0)
     precision: Precision
     ds_config: str
     # Whether dev decides how much context the trained model reads, which it does unless the user named one.
@@ -109,7 +109,7 @@ class Settings(BaseModel):
     @property
     def draw_seed(self) -> int:
         """For the batches and dropout. A model that met its own batches and masks again would overfit them."""
-        return self.seed + (self.earlier_updates << 64)
+        return self.seed + (self.earlier_runs << 64)
 
     def rate_at(self, update: int) -> float:
         """Linear warm-up, then the schedule."""

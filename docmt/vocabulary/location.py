@@ -15,6 +15,7 @@ from docmt.vocabulary.card import CARD_FILE, SENTENCE_FOLDER, MemoryDesign, Mode
 from docmt.vocabulary.families import Family, find_family
 
 _TRANSLATION_TASK = re.compile(r"translation_(\w\w)_to_(\w\w)")
+_LONGEST_TIMEOUT_SECONDS = 86_400
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
 
@@ -105,9 +106,11 @@ def _find_deltalm(model: str) -> tuple[str, Path]:
 
 
 def _download_settings(model: str) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
     from huggingface_hub.utils import disable_progress_bars
 
+    # Some mirrors ask for a timeout of decades, which overflows as the hub's client connects.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_TIMEOUT_SECONDS)
     try:
         # These files are small, and usually cached. The hub is still asked, which a firewall can make slow.
         with disable_progress_bars(), waiting(f"Asking the hub for {model}"):

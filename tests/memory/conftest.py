@@ -35,7 +35,7 @@ def memory_run(far_data, sentence_run):
     def trained(side, attention, scope):
         run = sentence_run.with_name(f"{side}-{attention}-{scope}")
         design = {"memory_side": side, "memory_attention": attention, "memory_scope": scope}
-        train(far_data, run, QUICK | design | {"model": str(sentence_run), "max_updates": 200})
+        train(far_data, run, QUICK | design | {"model": str(sentence_run), "max_updates": 300})
         return run
 
     return trained

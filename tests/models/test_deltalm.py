@@ -120,7 +120,7 @@ def as_transformers_model(weights, rows):
 
 @pytest.mark.parametrize(
     ("layout", "embedding_norm"),
-    [("released", True), ("released", False), ("fine-tuned", True), ("old fine-tuned", False)],
+    [("released", True), ("released", False), ("fine-tuned", True)],
 )
 def test_a_checkpoint_computes_what_the_naive_version_does(layout, embedding_norm, tmp_path):
     weights = write_checkpoint(tmp_path, layout, embedding_norm)
@@ -128,6 +128,15 @@ def test_a_checkpoint_computes_what_the_naive_version_does(layout, embedding_nor
     naive = as_transformers_model(weights, load_model(vocabulary).architecture.vocabulary_size)
     parity.assert_packed_logits_match(vocabulary, naive)
     parity.assert_cached_logits_match(vocabulary, naive)
+
+
+def test_torchs_old_format_is_refused_with_a_conversion_that_works(tmp_path):
+    write_checkpoint(tmp_path, "old fine-tuned")
+    path = tmp_path / "deltalm.pt"
+    with pytest.raises(UserError, match=r"before 1\.6.*convert it"):
+        load_model(vocabulary_of(f"deltalm:{path}"))
+    torch.save(torch.load(path, weights_only=False), path)
+    assert load_model(vocabulary_of(f"deltalm:{path}")).architecture.interleaved
 
 
 def test_ids_follow_the_dictionary_and_then_the_languages(tmp_path):

@@ -1,7 +1,6 @@
 """Reading a released DeltaLM checkpoint, or one that fairseq has fine-tuned."""
 
 import zipfile
-from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
@@ -64,10 +63,14 @@ class _Inert:
 
 
 def _unpickle(path: Path) -> Any:
+    if not zipfile.is_zipfile(path):
+        raise UserError(
+            f"{path} is cut short, or in torch's format from before 1.6, which cannot be read safely. Download it "
+            "again or, if you trust it, convert it with torch.save(torch.load(OLD, weights_only=False), NEW)."
+        )
     try:
-        is_zip = zipfile.is_zipfile(path)  # torch cannot list the names in its older format, or map it.
-        named = torch.serialization.get_unsafe_globals_in_checkpoint(path) if is_zip else []
-        with torch.serialization.safe_globals([(_Inert, name) for name in named] or [Namespace]):
-            return torch.load(path, map_location="cpu", weights_only=True, mmap=is_zip)
+        named = torch.serialization.get_unsafe_globals_in_checkpoint(path)
+        with torch.serialization.safe_globals([(_Inert, name) for name in named]):
+            return torch.load(path, map_location="cpu", weights_only=True, mmap=True)
     except Exception as error:  # The unpickler raises whatever a damaged file leads it to.
         raise unloadable(str(path), error) from error
