@@ -13,8 +13,11 @@ unset PYTHONPATH
 export PATH=$place/venv/bin:$PATH XDG_CACHE_HOME=$place/cache
 if [ $# = 0 ]; then
     python -m pip install --quiet build
+    # From a copy, since the checkout's own build files could hide a file that is left out.
+    mkdir "$place/source"
+    cp -a "$checkout"/{docmt,ds_configs,pyproject.toml,README.md,LICENSE} "$place/source"
     # setuptools only warns about files that it may leave out.
-    PYTHONWARNINGS=error::UserWarning python -m build --quiet --outdir "$place" "$checkout"
+    PYTHONWARNINGS=error::UserWarning python -m build --quiet --outdir "$place" "$place/source"
     set -- --constraint "$checkout/constraints.txt" "$place"/docmt-*.whl
 fi
 python -m pip install --quiet --no-compile "$@"

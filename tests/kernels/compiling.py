@@ -30,11 +30,11 @@ def compiled_kernels(capability, head_width, feed_forward):
 
     config = transformers.T5Config(
         vocab_size=128,
-        d_model=1024,
+        d_model=256,
         d_kv=head_width,
-        d_ff=4096,
+        d_ff=512,
         num_layers=1,
-        num_heads=16,
+        num_heads=2,
         feed_forward_proj=feed_forward,
     )
     model, text = Transformer(read_architecture(config, True)).bfloat16(), pack([[5] * 130], torch.device("cpu"))

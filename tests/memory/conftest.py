@@ -1,8 +1,7 @@
 """Memory models from end to end, on a task that only they can solve."""
 
-from functools import cache
-
 import pytest
+from filelock import FileLock
 
 from docmt.corpus.dataset import Dataset
 from docmt.corpus.gathering import Languages, SplitFiles
@@ -14,28 +13,41 @@ QUICK = {"batch_tokens": 256, "validate_every": 1000, "dropout": 0, "label_smoot
 
 
 @pytest.fixture(scope="session")
-def far_data(tmp_path_factory):
-    folder = write_far_corpus(tmp_path_factory.mktemp("far"))
+def made_once(tmp_path_factory, worker_id):
+    """Gives a folder that pytest's workers share. The first to ask for it makes it."""
+    base = tmp_path_factory.getbasetemp()
+    root = (base if worker_id == "master" else base.parent) / "far"
+
+    def made(name, make):
+        with FileLock(root / f"{name}.lock"):
+            if not (root / name).exists():
+                make(root / name)
+        return root / name
+
+    return made
+
+
+@pytest.fixture(scope="session")
+def far_data(made_once, tmp_path_factory):
+    folder = write_far_corpus(tmp_path_factory.mktemp("corpus"))
     files = {split: SplitFiles([str(folder / f"{split}.jsonl")]) for split in ("train", "dev")}
-    prepare(folder / "data", files, Languages("en", "de", []), "scratch:tiny", seed=1)
-    return Dataset(folder / "data")
+    return Dataset(
+        made_once("data", lambda out: prepare(out, files, Languages("en", "de", []), "scratch:tiny", seed=1))
+    )
 
 
 @pytest.fixture(scope="session")
-def sentence_run(far_data):
-    train(far_data, far_data.folder.with_name("sentence"), QUICK | {"context": "none", "max_updates": 150})
-    return far_data.folder.with_name("sentence")
+def sentence_run(far_data, made_once):
+    return made_once("sentence", lambda run: train(far_data, run, QUICK | {"context": "none", "max_updates": 150}))
 
 
 @pytest.fixture(scope="session")
-def memory_run(far_data, sentence_run):
-    """Trains a variant on top of the sentence model, once."""
+def memory_run(far_data, sentence_run, made_once):
+    """Trains a variant on top of the sentence model. It finds the noun after 100 to 250 updates."""
 
-    @cache
     def trained(side, attention, scope):
-        run = sentence_run.with_name(f"{side}-{attention}-{scope}")
-        design = {"memory_side": side, "memory_attention": attention, "memory_scope": scope}
-        train(far_data, run, QUICK | design | {"model": str(sentence_run), "max_updates": 300})
-        return run
+        settings = QUICK | {"memory_side": side, "memory_attention": attention, "memory_scope": scope}
+        settings |= {"model": str(sentence_run), "max_updates": 300}
+        return made_once(f"{side}-{attention}-{scope}", lambda run: train(far_data, run, settings))
 
     return trained

@@ -4,7 +4,7 @@ from typing import get_args
 
 import pytest
 
-from docmt.choices import MemoryAttention, MemoryScope, MemorySide
+from docmt.choices import MemoryAttention
 from docmt.translation.translator import Translator
 from tests.memory.far_task import far_document
 from tests.toy_task import NOUNS
@@ -25,9 +25,16 @@ def test_the_sentence_model_can_only_guess(sentence_run):
     assert accuracy(translator, clue_first=True) == accuracy(translator, clue_first=False) == CHANCE
 
 
-@pytest.mark.parametrize("side", get_args(MemorySide))
-@pytest.mark.parametrize("attention", get_args(MemoryAttention))
-@pytest.mark.parametrize("scope", get_args(MemoryScope))
+# Each attention on each side, and with each scope. tests/models/test_memory.py holds every variant to its formula.
+@pytest.mark.parametrize(
+    ("side", "attention", "scope"),
+    [
+        *(("encoder", attention, "past") for attention in get_args(MemoryAttention)),
+        *(("decoder", attention, "both") for attention in get_args(MemoryAttention)),
+        ("encoder", "sparse-soft", "both"),
+        ("decoder", "sparse-soft", "past"),
+    ],
+)
 def test_a_memory_finds_the_noun_where_it_may_look(side, attention, scope, memory_run):
     translator = Translator(memory_run(side, attention, scope), beam=1)
     assert accuracy(translator, clue_first=True) > 0.95

@@ -163,7 +163,7 @@ def test_code_in_a_checkpoint_is_not_run(tmp_path):
     write_checkpoint(tmp_path, "fine-tuned", cfg=Payload())
     load_model(vocabulary_of(f"deltalm:{tmp_path}"))
     write_checkpoint(tmp_path, "old fine-tuned", cfg=Payload())
-    with pytest.raises(UserError, match="do not load"):
+    with pytest.raises(UserError, match="cannot be read safely"):
         load_model(vocabulary_of(f"deltalm:{tmp_path}"))
     assert not (tmp_path / "ran").exists()
 
