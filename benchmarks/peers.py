@@ -93,7 +93,15 @@ class Tuned(Batched):
         self.paired_loss = torch.compile(paired_loss, dynamic=True)
 
 
-PEERS = {"plain": Plain, "batched": Batched, "tuned": Tuned}
+class TunedWithCudnn(Tuned):
+    """With cuDNN's attention, which docmt turns off. It is the fastest for a shape that it has already seen."""
+
+    def __init__(self, folder: Path, job: Job) -> None:
+        torch.backends.cuda.enable_cudnn_sdp(True)
+        super().__init__(folder, job)
+
+
+PEERS = {"plain": Plain, "batched": Batched, "tuned": Tuned, "cudnn": TunedWithCudnn}
 
 
 class PeerEngine:

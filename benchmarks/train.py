@@ -67,8 +67,14 @@ def parse_arguments(device: torch.device) -> argparse.Namespace:
     parser.add_argument("--batch-tokens", type=int)
     parser.add_argument("--micro", type=int, nargs="+", help="the values of --micro-batch-tokens to try")
     parser.add_argument("--precision", choices=["fp32", "bf16", "fp16"])
+    parser.add_argument("--ds-config", help="for every side")
     parser.add_argument("--dropout", type=float, help="at 0, the sides' first losses must agree")
-    parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
+    parser.add_argument(
+        "--peers",
+        nargs="+",
+        choices=PEERS,
+        default=[name for name in PEERS if name != "cudnn" or device.type == "cuda"],
+    )
     parser.add_argument("--warmup", type=int, default=2)
     parser.add_argument("--updates", type=int, default=5)
     parser.set_defaults(**DEFAULTS[device.type])
@@ -159,7 +165,9 @@ def set_up_work(work: Path, arguments: argparse.Namespace) -> Settings:
     patterns = arguments.train or [write_long_documents(work / "train.jsonl")]
     files = {"train": SplitFiles(patterns), "dev": SplitFiles([str(EXAMPLES / "dev.jsonl")])}
     prepare(work / "data", files, LANGUAGES, model, seed=1)
-    given = {name: getattr(arguments, name) for name in ("context", "batch_tokens", "precision", "dropout")}
+    given = {
+        name: getattr(arguments, name) for name in ("context", "batch_tokens", "precision", "ds_config", "dropout")
+    }
     # The peers compute the paper's loss, on every window.
     given |= {"aux_share": 1, "final_aux_share": 1, "mkl_teacher": "both", "label_smoothing": 0.1, "query_rate": 1}
     job = set_up_job(work, {name: value for name, value in given.items() if value is not None})

@@ -1,7 +1,7 @@
 """Shortcuts in the way that ZeRO 1 and 2 handle gradients. They change no result beyond rounding.
 
 DeepSpeed copies, tests and measures each weight's gradient on its own. That is thousands of small launches in a
-row, for which a GPU waits.
+row, for which a GPU waits. Stage 1 in bf16 has an optimiser of its own, which copies less and is left as it is.
 """
 
 from typing import Any
