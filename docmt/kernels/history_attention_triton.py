@@ -90,7 +90,7 @@ def _history_attention(
         top += tl.load(bias + head * table_length).to(tl.float32)
     mass, read = 1.0, own_value.to(tl.float32)
     start = 0
-    while start < position:  # Triton's interpreter takes no `range` with a loaded bound.
+    while start < position:
         earlier = start + tl.arange(0, BLOCK)
         past = earlier < position
         block = tl.load(slots + earlier, past, 0)[:, None] * WIDTH + in_cache[None, :]  # [BLOCK, COLUMNS]
