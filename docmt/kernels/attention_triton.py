@@ -1,9 +1,10 @@
 """Flash attention over packed sequences, with dropout and T5's bias. Its twin is in `models/attention.py`.
 
-torch's own takes no bias, and spends much of its time drawing dropout. Here one program serves a block of one
-head's queries or keys in one sequence. Scores are in bits, since a GPU's exponential has base 2.
+torch's own takes no bias, runs a generator for each weight that it may drop, and uses none of an H100's own
+instructions. Here one program serves a block of one head's queries or keys in one sequence.
+Scores are in bits, since a GPU's exponential has base 2.
 
-Shapes: B sequences, T packed queries, H heads, D head width, L the longest sequence.
+Shapes: B sequences, T packed queries, H heads, D head width.
 """
 
 from collections.abc import Sequence
@@ -40,6 +41,7 @@ class _Tiling(NamedTuple):
     num_stages: int
 
 
+# The last reads what the second leaves for whole blocks of queries, so its own may be no longer.
 _FORWARD, _OF_QUERIES, _OF_KEYS = _Tiling(64, 64, 4, 3), _Tiling(64, 64, 4, 3), _Tiling(64, 64, 4, 3)
 # A search step has a few beams to a source.
 _FEW_QUERIES = _Tiling(16, 128, 4, 2)
@@ -86,12 +88,10 @@ def _padded(length: int) -> int:
 def _launch(kernel: Any, tiling: _Tiling, sequences: Sequences, query: Tensor, key: Tensor, *others: Any) -> None:
     tokens, heads, width = query.shape
     count = sequences.offsets.size(1) - 1
-    longest, block = (
-        (sequences.most_keys, tiling.KEYS)
-        if kernel is _attention_backward_keys
-        else (sequences.most_queries, tiling.QUERIES)
-    )
-    blocks = triton.cdiv(longest, block)
+    if kernel is _attention_backward_keys:
+        blocks = triton.cdiv(sequences.most_keys, tiling.KEYS)
+    else:
+        blocks = triton.cdiv(sequences.most_queries, tiling.QUERIES)
     kernel[(count * heads * blocks,)](
         *(query, key, *others, sequences.offsets, count, blocks, tokens),
         *(_padded(sequences.most_queries), _padded(sequences.most_keys)),

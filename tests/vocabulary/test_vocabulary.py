@@ -1,5 +1,8 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 import transformers
@@ -88,3 +91,10 @@ def test_a_scratch_model_can_write_its_training_text(tmp_path):
 def test_a_form_that_normalisation_would_flatten_counts_as_lacking(tmp_path):
     write_scratch_model(SCRATCH_MODELS["scratch:tiny"], ["any text"], ["en"], tmp_path / "model")
     assert "".join(filter(vocabulary_of(tmp_path / "model").lacks, "m2²₂½㎡①ℝé，ﬁ")) == "²₂½㎡①ℝ"
+
+
+def test_a_mirrors_endless_timeout_does_not_stop_a_download(hub, tmp_path):
+    environment = os.environ | {"HF_HUB_ETAG_TIMEOUT": "1500000000", "HF_HUB_CACHE": str(tmp_path)}
+    script = "from docmt.vocabulary.location import locate_model; locate_model('google/flan-t5-small')"
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)
+    assert [*tmp_path.glob("*/snapshots/*/config.json")]
