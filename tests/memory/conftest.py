@@ -1,6 +1,7 @@
 """Memory models from end to end, on a task that only they can solve."""
 
 import pytest
+import torch
 from filelock import FileLock
 
 from docmt.corpus.dataset import Dataset
@@ -18,6 +19,7 @@ def made_once(tmp_path_factory, worker_id):
     base = tmp_path_factory.getbasetemp()
     root = (base if worker_id == "master" else base.parent) / "far"
 
+    @torch.enable_grad()  # The test that asks may have switched gradients off.
     def made(name, make):
         with FileLock(root / f"{name}.lock"):
             if not (root / name).exists():
