@@ -46,8 +46,20 @@ SHAPES = {
     "m2m100-tiny": (1_000, 64, 2, 2),
 }
 DEFAULTS = {
-    "cuda": {"model": "m2m100-418m", "context": "chunk", "batch_tokens": 14_000, "micro": [3_750, 7_500, 15_000]},
-    "cpu": {"model": "google-t5/t5-small", "context": "window", "batch_tokens": 1_024, "micro": [100, 200, 400, 1_200]},
+    "cuda": {
+        "model": "m2m100-418m",
+        "context": "chunk",
+        "batch_tokens": 14_000,
+        "micro": [3_750, 7_500, 15_000],
+        "peers": list(PEERS),
+    },
+    "cpu": {
+        "model": "google-t5/t5-small",
+        "context": "window",
+        "batch_tokens": 1_024,
+        "micro": [100, 200, 400, 1_200],
+        "peers": ["plain", "batched", "tuned"],
+    },
 }
 
 
@@ -69,12 +81,7 @@ def parse_arguments(device: torch.device) -> argparse.Namespace:
     parser.add_argument("--precision", choices=["fp32", "bf16", "fp16"])
     parser.add_argument("--ds-config", help="for every side")
     parser.add_argument("--dropout", type=float, help="at 0, the sides' first losses must agree")
-    parser.add_argument(
-        "--peers",
-        nargs="+",
-        choices=PEERS,
-        default=[name for name in PEERS if name != "cudnn" or device.type == "cuda"],
-    )
+    parser.add_argument("--peers", nargs="+", choices=PEERS)
     parser.add_argument("--warmup", type=int, default=2)
     parser.add_argument("--updates", type=int, default=5)
     parser.set_defaults(**DEFAULTS[device.type])

@@ -41,7 +41,7 @@ class _Tiling(NamedTuple):
     num_stages: int
 
 
-# The last reads what the second leaves for whole blocks of queries, so its own may be no longer.
+# _OF_KEYS.QUERIES must not exceed _OF_QUERIES.QUERIES: it reads the figures that the latter writes in whole blocks.
 _FORWARD, _OF_QUERIES, _OF_KEYS = _Tiling(64, 64, 4, 3), _Tiling(64, 64, 4, 3), _Tiling(64, 64, 4, 3)
 # A search step has a few beams to a source.
 _FEW_QUERIES = _Tiling(16, 128, 4, 2)

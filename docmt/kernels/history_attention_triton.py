@@ -89,8 +89,7 @@ def _history_attention(
     if bias is not None:
         top += tl.load(bias + head * table_length).to(tl.float32)
     mass, read = 1.0, own_value.to(tl.float32)
-    start = 0
-    while start < position:
+    for start in range(0, position, BLOCK):
         earlier = start + tl.arange(0, BLOCK)
         past = earlier < position
         block = tl.load(slots + earlier, past, 0)[:, None] * WIDTH + in_cache[None, :]  # [BLOCK, COLUMNS]
@@ -104,5 +103,4 @@ def _history_attention(
         mass = mass * decay + tl.sum(weights)
         read = read * decay + tl.sum(weights[:, None] * tl.load(values + block, filled, 0.0).to(tl.float32), 0)
         top = new_top
-        start += BLOCK
     tl.store(output + (row * heads + head) * WIDTH + columns, (read / mass).to(output.dtype.element_ty), inside)

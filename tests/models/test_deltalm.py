@@ -120,7 +120,7 @@ def as_transformers_model(weights, rows):
 
 @pytest.mark.parametrize(
     ("layout", "embedding_norm"),
-    [("released", True), ("released", False), ("fine-tuned", True)],
+    [("released", True), ("released", False), ("fine-tuned", True), ("fine-tuned", False)],
 )
 def test_a_checkpoint_computes_what_the_naive_version_does(layout, embedding_norm, tmp_path):
     weights = write_checkpoint(tmp_path, layout, embedding_norm)
