@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -23,6 +24,17 @@ def user_cache(tmp_path_factory):
     os.environ.setdefault("HF_HOME", huggingface_hub.constants.HF_HOME)
     os.environ["XDG_CACHE_HOME"] = str(folder := tmp_path_factory.mktemp("cache"))
     return folder / "docmt"
+
+
+@pytest.fixture(autouse=True)
+def short_collections():
+    """Training collects garbage several times. Each time, it would search all that torch and earlier tests hold."""
+    gc.collect()
+    gc.freeze()
+
+
+def pytest_unconfigure():
+    gc.unfreeze()  # Or Triton's bindings report leaks as Python exits.
 
 
 @pytest.fixture(scope="session")

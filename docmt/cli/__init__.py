@@ -1,5 +1,6 @@
 """The `docmt` command. Each subcommand parses, calls the library and renders, and imports it late."""
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -53,6 +54,7 @@ def _docmt(
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # At the usual one, it searches torch's modules again and again while they load.
     if sys.argv[1:2] and sys.argv[1].startswith("--local_rank="):
         del sys.argv[1]  # `deepspeed` puts it before the subcommand, and sets LOCAL_RANK too.
     if sys.argv[1:2] == ["train"]:
