@@ -68,6 +68,8 @@ def _run_as_rank() -> None:
     from docmt.training.launch import slurm_variables
 
     os.environ.update(slurm_variables(os.environ))
+    # docmt compiles nothing with torch, and DeepSpeed would take two seconds to load that compiler.
+    os.environ.setdefault("TORCHDYNAMO_DISABLE", "1")
     try:
         _run()
     except SystemExit as end:
