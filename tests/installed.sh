@@ -3,6 +3,8 @@
 #
 #   tests/installed.sh                    builds the wheel, by way of the sdist, and installs it under constraints.txt
 #   tests/installed.sh PIP_ARGUMENT...    installs that instead, such as git+file://$PWD
+#
+# INSTALLER="uv pip" uses that in place of pip.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 place=$(mktemp -d)
@@ -10,9 +12,10 @@ trap 'rm -rf "$place"' EXIT
 unset PYTHONPATH
 
 "${PYTHON:-python3}" -m venv "$place/venv"
-export PATH=$place/venv/bin:$PATH XDG_CACHE_HOME=$place/cache
+export VIRTUAL_ENV=$place/venv PATH=$place/venv/bin:$PATH
+installer=${INSTALLER:-python -m pip}
 if [ $# = 0 ]; then
-    python -m pip install --quiet build
+    $installer install --quiet build
     # From a copy, since the checkout's own build files could hide a file that is left out.
     mkdir "$place/source"
     cp -a "$checkout"/{docmt,ds_configs,pyproject.toml,README.md,LICENSE} "$place/source"
@@ -20,10 +23,11 @@ if [ $# = 0 ]; then
     PYTHONWARNINGS=error::UserWarning python -m build --quiet --outdir "$place" "$place/source"
     set -- --constraint "$checkout/constraints.txt" "$place"/docmt-*.whl
 fi
-python -m pip install --quiet --no-compile "$@"
-python -m pip list 2> /dev/null | grep -iE '^(docmt|torch|transformers|deepspeed|ctranslate2) '
+$installer install --quiet --no-compile "$@"
+$installer list 2> /dev/null | grep -iE '^(docmt|torch|transformers|deepspeed|ctranslate2) '
 
 cd "$place"
+export XDG_CACHE_HOME=$place/cache
 diff --recursive --brief --exclude __pycache__ "$checkout/docmt" venv/lib/python*/site-packages/docmt
 cp -r "$checkout/examples" .
 docmt prepare --out data --src en --tgt de --aux fr --model scratch:tiny \

@@ -1,5 +1,6 @@
 """`docmt train`"""
 
+import gc
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -154,6 +155,7 @@ def train(
 
     if (ranks := local_ranks(devices)) > 1:
         raise typer.Exit(run_local_ranks(ranks, sys.argv[1:]))
+    gc.freeze()  # Training collects garbage when it ends, and need not search the libraries then.
     try:
         with redirect_stdout(sys.stderr):  # DeepSpeed prints.
             standing = train(dataset, out, requested)

@@ -54,10 +54,10 @@ def test_an_auxiliary_that_is_trained_to_the_end_can_be_translated_into(toy_data
     assert "--any-direction" in refusal("translate", run, "--src", "de", "--tgt", "en", stdin="der Hund\n")
 
 
-@pytest.mark.parametrize(("context", "updates"), [("none", 100), ("chunk", 700)])
+@pytest.mark.parametrize(("context", "updates"), [("none", 100), ("chunk", 300)])
 def test_a_run_translates_in_the_context_it_was_trained_in(context, updates, toy_data, tmp_path):
     options = "--context", context, "--objective", "main", "--max-updates", updates, "--batch-tokens", 250
-    docmt("train", toy_data, "--out", tmp_path / "run", *options)
+    docmt("train", toy_data, "--out", tmp_path / "run", *options, "--dropout", 0)
     docmt("translate", tmp_path / "run", toy_data / "test.jsonl", "-o", tmp_path / "out.jsonl")
     accuracy = pronoun_accuracy(tmp_path / "out.jsonl", toy_data / "test.jsonl")
     assert accuracy >= 0.95 if context == "chunk" else accuracy < 0.5

@@ -28,10 +28,14 @@ STAGES = ["zero1", "zero2", "zero3"]
 @needs_two_ranks
 @pytest.mark.parametrize(
     ("launcher", "ds_config"),
-    [*(("nodes", stage) for stage in STAGES), *zip(["devices", "torchrun", "slurm"], STAGES, strict=True)],
+    # The next test has docmt's own launcher, at every stage.
+    [*(("nodes", stage) for stage in STAGES), ("torchrun", "small bucket"), ("slurm", "zero3")],
 )
 def test_two_ranks_train_as_one_does(launcher, ds_config, small_dataset, tmp_path):
     dataset = small_dataset("scratch:tiny")
+    if ds_config == "small bucket":  # M2M100's embedding is larger than DeepSpeed's bucket, too.
+        ds_config = tmp_path / "small-bucket.json"
+        ds_config.write_text('{"zero_optimization": {"stage": 2, "reduce_bucket_size": 1000}}')
     train(dataset, tmp_path / "one", SETTINGS)
     train_under(launcher, dataset, tmp_path / "two", SETTINGS | {"ds_config": ds_config})
     assert_same_training(tmp_path / "two", tmp_path / "one")
@@ -69,16 +73,6 @@ def test_slurm_tasks_meet_at_the_first_host():
     variables = slurm_variables(step | {"SLURM_STEP_NODELIST": "gpu[03-05,09],big1"})
     assert list(variables.values()) == ["9", "16", "1", "gpu03", "23456"]
     assert slurm_variables(step | {"SLURM_STEP_NUM_TASKS": "1"}) == slurm_variables(step | {"RANK": "0"}) == {}
-
-
-@needs_two_ranks
-def test_a_gradient_that_is_larger_than_deepspeeds_bucket_is_reduced_too(small_dataset, tmp_path):
-    """M2M100's embedding is."""
-    dataset, config = small_dataset("scratch:tiny"), tmp_path / "small-bucket.json"
-    config.write_text('{"zero_optimization": {"stage": 2, "reduce_bucket_size": 1000}}')
-    train(dataset, tmp_path / "one", SETTINGS)
-    train_under("devices", dataset, tmp_path / "two", SETTINGS | {"ds_config": str(config)})
-    assert_same_training(tmp_path / "two", tmp_path / "one")
 
 
 def test_gpus_whose_driver_is_too_old_are_refused_and_not_passed_over(monkeypatch):
