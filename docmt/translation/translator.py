@@ -83,7 +83,7 @@ class Translator:
                 raise UserError(f'There is no {option} "{given}". Choose from: {", ".join(get_args(choices))}.')
         # A model that has learnt the separator has it in any context, and so must the others of its ensemble.
         add_separator = self.context != "none" or (bool(ensemble) and any(place.card for place in locations))
-        self.members = [Vocabulary(location, add_separator=add_separator) for location in locations]
+        self.members = [Vocabulary(location, add_separator=add_separator, cached=True) for location in locations]
         self.vocabulary = self.members[0]
         self.source, self.target = choose_direction(self.vocabulary, source, target, any_direction)
         self.layout = self.vocabulary.layout(self.source, self.target)

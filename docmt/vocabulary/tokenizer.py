@@ -1,19 +1,15 @@
-"""Text to ids and back. transformers reads and writes the files, and the library beneath it does the work."""
+"""A model's tokenizer as transformers reads and writes it."""
 
 import json
 import warnings
-from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal
+from typing import Any
 
 import transformers
 
 from docmt.errors import UserError
-from docmt.vocabulary.layout import Tokens
 from docmt.vocabulary.location import ModelLocation
-
-Side = Literal["source", "target"]
 
 # Marian's tokenizer asks for a punctuation normaliser that its encoding never calls.
 warnings.filterwarnings("ignore", "Recommended: pip install sacremoses")
@@ -49,16 +45,3 @@ def with_token(tokenizer: Any, token: str, pad_is_last: bool) -> Any:
             tokenizer = type(tokenizer)(*tokenizer.spm_files, str(listing), **languages)
     tokenizer.add_tokens([token], special_tokens=True)
     return tokenizer
-
-
-def encode(tokenizer: Any, ids: dict[str, int], texts: Sequence[str], side: Side) -> list[Tokens]:
-    """On all cores, and without transformers' search for special tokens. `ids` is the tokenizer's vocabulary."""
-    if backend := getattr(tokenizer, "backend_tokenizer", None):
-        backend.no_padding()
-        backend.no_truncation()
-        backend.encode_special_tokens = True  # That is, as text.
-        return [encoding.ids for encoding in backend.encode_batch_fast(texts, add_special_tokens=False)]
-    # Marian has a SentencePiece model for each side. The ids are those of a separate list, not the model's own.
-    model = getattr(tokenizer, f"spm_{side}", None) or tokenizer.sp_model
-    unknown = tokenizer.unk_token_id
-    return [[ids.get(piece, unknown) for piece in pieces] for pieces in model.encode(list(texts), out_type=str)]

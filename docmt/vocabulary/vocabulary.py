@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from docmt.errors import UserError
 from docmt.languages import (
@@ -18,9 +18,9 @@ from docmt.languages import (
     nearest_languages,
     own_name,
 )
+from docmt.vocabulary.codec import Codec, Side, remembered_codec
 from docmt.vocabulary.layout import Layout, Tokens
 from docmt.vocabulary.location import ModelLocation
-from docmt.vocabulary.tokenizer import Side, encode, load_tokenizer, with_token
 
 SEPARATOR = "<sep>"
 # Unicode's names for the forms of ², ₂, ½, ㎡, ① and ℝ, whose meaning a tokenizer's NFKC loses.
@@ -28,18 +28,17 @@ _MEANINGFUL_FORMS = ("<super>", "<sub>", "<fraction>", "<square>", "<circle>", "
 
 
 class Vocabulary:
-    def __init__(self, location: ModelLocation, *, add_separator: bool = False) -> None:
-        self.location = location
-        self.family = location.family
-        self._tokenizer = load_tokenizer(location)
-        if add_separator and SEPARATOR not in self._tokenizer.get_vocab():
-            self._tokenizer = with_token(self._tokenizer, SEPARATOR, self.family.pad_is_last)
+    def __init__(self, location: ModelLocation, *, add_separator: bool = False, cached: bool = False) -> None:
+        """A `cached` one starts sooner, but can be saved only while its location's files stay."""
+        self.location, self.family, self._add_separator = location, location.family, add_separator
+        if cached:
+            self._codec = remembered_codec(location, add_separator, lambda: Codec.of(self._tokenizer))
+        else:
+            self._codec = Codec.of(self._tokenizer)
+        listing = self._codec.listing
         self._lacking: dict[str, bool] = {}
-        self.ids: dict[str, int] = self._tokenizer.get_vocab()
+        self.ids, self.end, self.pad, self.unknown = listing.ids, listing.end, listing.pad, listing.unknown
         self.size = max(self.ids.values()) + 1
-        self.end: int = self._tokenizer.eos_token_id
-        self.pad: int = self._tokenizer.pad_token_id
-        self.unknown: int = self._tokenizer.unk_token_id
         self.separator = self.ids.get(SEPARATOR)
         # A bare word boundary, the one token that spells nothing.
         self.space = self.ids.get("▁")
@@ -48,7 +47,7 @@ class Vocabulary:
         tags = filter(None, map(re.compile(self.family.tag_pattern).fullmatch, self.ids))
         self._tag_ids = {tag[1]: self.ids[tag[0]] for tag in tags}
         # Ids that stand for no text.
-        self.reserved = {*self._tokenizer.all_special_ids, *self._tag_ids.values(), self.separator} - {None}
+        self.reserved = {*listing.special, *self._tag_ids.values(), self.ids.get(SEPARATOR, self.end)}
 
     def without_memory(self) -> "Vocabulary":
         """Itself or, if its model has a memory, that of the sentence model, which serves every other context."""
@@ -58,7 +57,7 @@ class Vocabulary:
         """Each text's tokens, without tags or an end token. A literal `</s>` or tag stays text."""
         if not texts:
             return []
-        encoded = encode(self._tokenizer, self.ids, texts, side)
+        encoded = self._codec.encode(texts, side)
         control = self.reserved - {self.unknown}
         return [ids if control.isdisjoint(ids) else self._spell_out(ids, control) for ids in encoded]
 
@@ -71,18 +70,17 @@ class Vocabulary:
         return self._lacking[character]
 
     def decode(self, tokens: Tokens) -> str:
-        return self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False).strip()
+        return self._codec.decode(tokens)
 
     def pieces(self, tokens: Tokens) -> list[str]:
-        return self._tokenizer.convert_ids_to_tokens(tokens)
+        return self._codec.pieces(tokens)
 
     def layout(self, source: str, target: str) -> Layout:
         """Refuses a language that the model lacks."""
         prefix: Tokens = []
         suffix, target_prefix = [self.end], [self.start]
         if self.family.tagging == "both":
-            code_follows_text = getattr(self._tokenizer, "legacy_behaviour", False)
-            (suffix if code_follows_text else prefix).append(self._tag(source))
+            (suffix if self._codec.listing.code_follows_text else prefix).append(self._tag(source))
             target_prefix.append(self._tag(target))
         elif self._tag_ids:
             self._check_stated(source, "source")
@@ -100,7 +98,7 @@ class Vocabulary:
 
     def stated_language(self, side: Side) -> str | None:
         """The one language that a Marian checkpoint says it reads, or writes."""
-        language = find_language(getattr(self._tokenizer, f"{side}_lang", None) or "")
+        language = find_language(self._codec.listing.languages[side] or "")
         return language if language and is_single_language(language) else None
 
     @property
@@ -116,6 +114,15 @@ class Vocabulary:
 
     def save(self, folder: Path) -> None:
         self._tokenizer.save_pretrained(folder)
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        from docmt.vocabulary.tokenizer import load_tokenizer, with_token
+
+        tokenizer = load_tokenizer(self.location)
+        if self._add_separator and SEPARATOR not in tokenizer.get_vocab():
+            return with_token(tokenizer, SEPARATOR, self.family.pad_is_last)
+        return tokenizer
 
     @cached_property
     def _tags(self) -> dict[str, int]:
@@ -154,7 +161,7 @@ class Vocabulary:
         spelt = []
         for index in ids:
             if index in control:
-                spelt += self._tokenizer.convert_tokens_to_ids(list(self._tokenizer.convert_ids_to_tokens(index)))
+                spelt += [self.ids.get(character, self.unknown) for character in self.pieces([index])[0]]
             else:
                 spelt.append(index)
         return spelt

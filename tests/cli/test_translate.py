@@ -23,10 +23,10 @@ def start(*arguments):
     return subprocess.Popen([DOCMT, *arguments], text=True, bufsize=1, **pipes)
 
 
-def test_a_converted_model_needs_no_torch(translate):
+def test_a_converted_model_needs_neither_torch_nor_transformers(translate):
     docmt(*translate, stdin="the dog\n")
     imported = imported_by(*translate, stdin="the dog\n")
-    assert "ctranslate2" in imported and "torch" not in imported
+    assert "ctranslate2" in imported and imported.isdisjoint({"torch", "transformers"})
 
 
 def test_standard_input_is_answered_as_it_arrives_and_a_closed_pipe_ends_quietly(translate):

@@ -1,5 +1,6 @@
 import json
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -8,7 +9,9 @@ import pytest
 import transformers
 
 from docmt.errors import UserError
+from docmt.vocabulary.location import locate_model
 from docmt.vocabulary.scratch import SCRATCH_MODELS, write_scratch_model
+from docmt.vocabulary.vocabulary import Vocabulary
 from tests.parity import vocabulary_of
 
 CODES = {"m2m100": ("en", "de"), "nllb": ("eng_Latn", "deu_Latn"), "mbart50": ("en_XX", "de_DE")}
@@ -98,3 +101,35 @@ def test_a_mirrors_endless_timeout_does_not_stop_a_download(hub, tmp_path):
     script = "from docmt.vocabulary.location import locate_model; locate_model('google/flan-t5-small')"
     subprocess.run([sys.executable, "-c", script], env=environment, check=True)
     assert [*tmp_path.glob("*/snapshots/*/config.json")]
+
+
+@pytest.mark.parametrize("add_separator", [False, True])
+def test_a_cached_vocabulary_reads_and_writes_as_transformers_does(checkpoint, add_separator, tmp_path, monkeypatch):
+    location, draw = locate_model(str(checkpoint)), random.Random(0)
+    fresh = Vocabulary(location, add_separator=add_separator)
+    fresh.save(tmp_path)
+    tokenizer = type(transformers.AutoTokenizer.from_pretrained(checkpoint)).from_pretrained(tmp_path)
+    Vocabulary(location, add_separator=add_separator, cached=True)
+    monkeypatch.delattr("docmt.vocabulary.tokenizer.load_tokenizer")
+    cached = Vocabulary(location, add_separator=add_separator, cached=True)
+    assert (cached.ids, cached.reserved, cached.separator) == (fresh.ids, fresh.reserved, fresh.separator)
+    assert cached.layout("en", "de") == fresh.layout("en", "de")
+
+    plain = sorted(set(cached.ids.values()) - cached.reserved)
+    outputs = [draw.choices(plain, k=draw.randint(0, 12)) for _ in range(100)]
+    texts = [tokenizer.decode(tokens, clean_up_tokenization_spaces=False).strip() for tokens in outputs]
+    assert [*map(cached.decode, outputs)] == texts
+    assert [*map(cached.pieces, outputs)] == [*map(tokenizer.convert_ids_to_tokens, outputs)]
+    texts += ["a </s> b <sep> __de__ 雪 c"]
+    assert all(cached.encode(texts, side) == fresh.encode(texts, side) for side in ("source", "target"))
+    assert cached.decode([cached.unknown]) == "<unk>"
+
+
+def test_the_cache_follows_a_tokenizer_that_has_changed(checkpoints, tmp_path):
+    folder = shutil.copytree(checkpoints["t5"], tmp_path / "model")
+    before = Vocabulary(locate_model(str(folder)), cached=True)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    tokenizer.add_tokens(["Donaudampfschiff"])
+    tokenizer.save_pretrained(folder)
+    after = Vocabulary(locate_model(str(folder)), cached=True)
+    assert after.encode(["Donaudampfschiff"], "source") == [[before.size]]
