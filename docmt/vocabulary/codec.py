@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import version
 from itertools import groupby
 from pathlib import Path
@@ -72,8 +72,8 @@ class Codec:
         listing = Listing.model_validate_json((folder / _LISTING).read_bytes())
         if (folder / _PIPELINE).exists():
             return cls(listing, Tokenizer.from_buffer((folder / _PIPELINE).read_bytes()))
-        models = {side: SentencePieceProcessor(model_proto=(folder / side).read_bytes()) for side in get_args(Side)}
-        return cls(listing, models)
+        load = cache(lambda proto: SentencePieceProcessor(model_proto=proto))  # Most have one model for both sides.
+        return cls(listing, {side: load((folder / side).read_bytes()) for side in get_args(Side)})
 
     def write(self, folder: Path) -> None:
         (folder / _LISTING).write_bytes(self.listing.model_dump_json().encode())

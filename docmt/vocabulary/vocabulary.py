@@ -47,7 +47,9 @@ class Vocabulary:
         tags = filter(None, map(re.compile(self.family.tag_pattern).fullmatch, self.ids))
         self._tag_ids = {tag[1]: self.ids[tag[0]] for tag in tags}
         # Ids that stand for no text.
-        self.reserved = {*listing.special, *self._tag_ids.values(), self.ids.get(SEPARATOR, self.end)}
+        self.reserved = {*listing.special, *self._tag_ids.values()}
+        if self.separator is not None:
+            self.reserved.add(self.separator)
 
     def without_memory(self) -> "Vocabulary":
         """Itself or, if its model has a memory, that of the sentence model, which serves every other context."""
