@@ -62,9 +62,9 @@ def test_each_step_of_the_search_equals_a_teacher_forced_pass(side, memory_run):
             tokens, rows = tokens[[0, 2]], rows[[0, 2]]
 
 
-@sides
-def test_documents_with_nothing_to_read(side, memory_run):
-    translator = Translator(memory_run(side, "sparse-sparse", "both"), attention_map=True)
+@pytest.mark.parametrize(("side", "scope"), [("encoder", "past"), ("decoder", "both")])
+def test_documents_with_nothing_to_read(side, scope, memory_run):
+    translator = Translator(memory_run(side, "sparse-sparse", scope), attention_map=True)
     documents = [["I am red ."], [], ["", "we are sad .", " ", "***"], [""]]
     assert translator.translate(documents).documents == [
         ["ich bin rot ."],
