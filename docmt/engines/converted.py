@@ -11,7 +11,6 @@ from docmt.cache import cache_path, digest, remembered_digest
 from docmt.progress import log, waiting
 from docmt.staging import staged
 from docmt.vocabulary import deltalm
-from docmt.vocabulary.card import CARD_FILE
 from docmt.vocabulary.location import ModelLocation
 from docmt.vocabulary.vocabulary import Vocabulary
 
@@ -28,8 +27,7 @@ def model_digest(location: ModelLocation) -> str:
         return digest([location.folder.name, remembered_digest(source) if source.is_file() else source])
     if location.name != str(location.folder):
         return location.folder.name  # A hub model's commit.
-    files = sorted(path for path in location.folder.iterdir() if path.suffix in _MODEL_FILES and path.is_file())
-    return digest([(path.name, remembered_digest(path)) for path in files if path.name != CARD_FILE])
+    return digest([(path.name, remembered_digest(path)) for path in location.files(_MODEL_FILES)])
 
 
 def converted_model(vocabulary: Vocabulary) -> Path:

@@ -15,7 +15,6 @@ from tokenizers import Tokenizer
 
 from docmt.cache import cache_path, file_digest
 from docmt.staging import staged
-from docmt.vocabulary.card import CARD_FILE
 from docmt.vocabulary.layout import Tokens
 from docmt.vocabulary.location import ModelLocation
 
@@ -110,8 +109,7 @@ class Codec:
 
 def remembered_codec(location: ModelLocation, add_separator: bool, make: Callable[[], Codec]) -> Codec:
     """From the user's cache, where it is made once for each tokenizer."""
-    files = (path for path in sorted(location.folder.iterdir()) if path.suffix in _TOKENIZER_FILES and path.is_file())
-    digests = [(path.name, file_digest(path)) for path in files if path.name != CARD_FILE]
+    digests = [(path.name, file_digest(path)) for path in location.files(_TOKENIZER_FILES)]
     folder = cache_path("codecs", [_FORMAT, version("transformers"), version("tokenizers"), digests, add_separator])
     with suppress(OSError):
         return Codec.read(folder)

@@ -52,6 +52,11 @@ class ModelLocation:
     def memory(self) -> MemoryDesign | None:
         return self.card.memory if self.card else None
 
+    def files(self, suffixes: tuple[str, ...]) -> list[Path]:
+        """In order, and without docmt's card, which changes neither the weights nor the tokenizer."""
+        found = (path for path in self.folder.iterdir() if path.suffix in suffixes and path.is_file())
+        return sorted(path for path in found if path.name != CARD_FILE)
+
     def without_memory(self) -> "ModelLocation":
         """Itself or, if it has a memory, the sentence model that it was trained from."""
         return locate_model(str(self.folder / SENTENCE_FOLDER)) if self.memory else self
